@@ -1,0 +1,184 @@
+"""Properties of matrices, tallied jointly with their scores.
+
+Each property is held as an integer and divided at the end, so that tallies merge exactly. Like the vote
+sums, each splits into a head part and a tail part that are computed once per block.
+"""
+
+import math
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from hiercode.arrays import Array
+from hiercode.coding.lanes import compiled
+
+# The first five are sums over a matrix's columns.
+NAMES = (
+    "row_separation",
+    "zero_share",
+    "column_balance",
+    "mean_f1",
+    "mean_auc",
+    "column_separation",
+    "min_row_distance",
+    "distinct_rows",
+)
+SUMMED = 5
+RESOLUTION = 10_000  # a column's balance, F1 and AUC are rounded to four decimals
+VALUE_BINS = 256
+SCORE_BINS = 200
+
+
+class Columns(NamedTuple):
+    """What each column adds to a matrix, a row per column."""
+
+    summed: Array
+    row_differences: Array  # per pair of rows: whether their entries differ
+    entries: Array  # per row and value: whether the entry has that value
+
+
+class Joint(NamedTuple):
+    """Merges by adding both arrays."""
+
+    cells: Array  # property × value bin × score bin
+    sums: Array  # property × (Σx, Σx², Σx·total) × (high, low 32 bits), as the sums outgrow 64 bits
+
+
+def separations(matrix: Array) -> tuple[float, float | None]:
+    """Mean Hamming distance over all pairs of rows, and of columns."""
+
+    def mean_distance(rows: Array) -> float:
+        return float(np.mean([(first != second).sum() for first, second in combinations(rows, 2)]))
+
+    return mean_distance(matrix), mean_distance(matrix.T) if matrix.shape[1] > 1 else None
+
+
+def describe_columns(code: Array, f1: Array, auc: Array) -> Columns:
+    """Balance is the number of classes on a column's smaller side over that on its larger side."""
+    later, earlier = np.tril_indices(len(code), -1)
+    differences = code[later] != code[earlier]
+    sides = np.array([(code > 0).sum(axis=0), (code < 0).sum(axis=0)])
+    fractions = np.rint(RESOLUTION * np.array([sides.min(axis=0) / sides.max(axis=0), f1, auc]))
+    summed = np.vstack([differences.sum(axis=0), (code == 0).sum(axis=0), fractions])
+    entries = np.vstack([code == value for value in (-1, 0, 1)])
+    return Columns(summed.T.astype(np.int32), differences.T.astype(np.int16), entries.T.astype(np.int16))
+
+
+def _scales(classes: int, m: int) -> tuple[list[int], Array]:
+    """Per property: what its integer is divided by, and the low bits that a value bin ignores."""
+    row_pairs, column_pairs, whole = math.comb(classes, 2), math.comb(m, 2), RESOLUTION * m
+    divisors = [row_pairs, classes * m, whole, whole, whole, column_pairs, 1, 1]
+    bounds = [row_pairs * m, classes * m, whole, whole, whole, classes * column_pairs, m, classes]
+    return divisors, np.array([(bound // VALUE_BINS).bit_length() for bound in bounds], dtype=np.int32)
+
+
+def tally_jointly(columns: Columns, heads: Array, tails: Array, totals: Array, full_marks: int) -> Joint:
+    """`totals` is heads × tails. For a plain list of matrices, give one empty head."""
+    if len(tails) < len(heads):
+        return tally_jointly(columns, tails, heads, totals.T, full_marks)
+    classes, m = columns.entries.shape[1] // 3, heads.shape[1] + tails.shape[1]
+    head_parts = tuple(_add_up(table, heads) for table in columns)
+    tail_parts = tuple(np.ascontiguousarray(_add_up(table, tails).T) for table in columns)
+    joint = Joint(
+        np.zeros((len(NAMES), VALUE_BINS, SCORE_BINS), dtype=np.int64),
+        np.zeros((len(NAMES), 3, 2), dtype=np.int64),
+    )
+    _tally(head_parts, tail_parts, totals, full_marks, m, _scales(classes, m)[1], *joint)
+    return joint
+
+
+def _add_up(table: Array, column_sets: Array) -> Array:
+    sums = np.zeros((len(column_sets), table.shape[1]), dtype=table.dtype)
+    for columns in column_sets.T:
+        sums += table[columns]
+    return sums
+
+
+@compiled
+def _measure(head: tuple, tails: tuple, m: int, values: Array) -> None:
+    """Fill values[property, tail] for one head. The inner loops run over tails, and vectorise."""
+    count, classes = values.shape[1], len(head[2]) // 3
+    for p in range(SUMMED):
+        own = head[0][p]
+        for t in range(count):
+            values[p, t] = own + tails[0][p, t]
+
+    # n equal entries in a row make (n² − n) / 2 agreeing pairs of columns, and Σn is m per row.
+    squares = np.zeros(count, np.int32)
+    for entry in range(3 * classes):
+        own = head[2][entry]
+        for t in range(count):
+            n = np.int16(own + tails[2][entry, t])
+            squares[t] += n * n
+
+    closest, distinct = np.full(count, m, np.int16), np.ones(count, np.int16)
+    nearest = np.empty(count, np.int16)
+    for row in range(1, classes):
+        nearest[:] = m
+        for pair in range(row * (row - 1) // 2, row * (row + 1) // 2):
+            own = head[1][pair]
+            for t in range(count):
+                nearest[t] = min(nearest[t], np.int16(own + tails[1][pair, t]))
+        for t in range(count):
+            closest[t] = min(closest[t], nearest[t])
+            distinct[t] += nearest[t] > 0
+    for t in range(count):
+        values[SUMMED, t] = (classes * m * m - squares[t]) >> 1
+        values[SUMMED + 1, t] = closest[t]
+        values[SUMMED + 2, t] = distinct[t]
+
+
+@compiled
+def _tally(
+    heads: tuple, tails: tuple, totals: Array, full_marks: int, m: int, shifts: Array, cells: Array, sums: Array
+) -> None:
+    count = totals.shape[1]
+    values = np.empty((len(cells), count), np.uint32)
+    scores, score_bins, targets = np.empty(count, np.uint32), np.empty(count, np.int32), np.empty(count, np.uint32)
+    flat = cells.reshape(len(cells), -1)
+    for h in range(len(totals)):
+        _measure((heads[0][h], heads[1][h], heads[2][h]), tails, m, values)
+        for t in range(count):
+            scores[t] = totals[h, t]
+        for t in range(count):
+            score_bins[t] = min(np.int32(scores[t] * float(SCORE_BINS) / full_marks), SCORE_BINS - 1)
+        for p in range(len(cells)):
+            x = xx = xy = np.uint64(0)
+            shift, own, counts = np.uint32(shifts[p]), values[p], flat[p]
+            for t in range(count):
+                x += own[t]
+                xx += np.uint64(own[t]) * own[t]
+                xy += np.uint64(own[t]) * scores[t]
+                targets[t] = (own[t] >> shift) * SCORE_BINS + score_bins[t]
+            for t in range(count):
+                counts[targets[t]] += 1
+            for moment, value in enumerate((x, xx, xy)):
+                sums[p, moment, 0] += np.int64(value >> np.uint64(32))
+                sums[p, moment, 1] += np.int64(value & np.uint64(0xFFFFFFFF))
+
+
+class Relation(NamedTuple):
+    name: str
+    mean: float
+    correlation: float | None
+    cells: list[tuple[float, int, int]]  # the middle of a value bin, a score bin, a count
+
+
+def relations(joint: Joint, classes: int, m: int, score_mean: float, score_variance: float) -> list[Relation]:
+    """Each property's mean, Pearson correlation and density. The score's moments are in totals."""
+    n = int(joint.cells[0].sum())
+    found = []
+    for name, cells, sums, divisor, shift in zip(NAMES, *joint, *_scales(classes, m), strict=True):
+        if divisor == 0:
+            continue
+        x, xx, xy = ((high << 32) + low for high, low in sums.tolist())
+        spread = math.sqrt((n * xx - x * x) / n**2 * score_variance)
+        correlation = (xy - x * score_mean) / n / spread if spread else None
+        width = 1 << int(shift)
+        density = [
+            ((value * width + (width - 1) / 2) / divisor, score, int(cells[value, score]))
+            for value, score in np.argwhere(cells).tolist()
+        ]
+        found.append(Relation(name, x / n / divisor, correlation, density))
+    return found

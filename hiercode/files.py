@@ -1,0 +1,118 @@
+"""Files that are whole or absent, and CSV in which text stays text."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from hiercode.arrays import Arrays
+from hiercode.errors import HiercodeError
+
+# A spreadsheet runs a cell that starts like this. Leading apostrophes count, so escaping is reversible.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+DAMAGED_ARCHIVE = (ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """Turn a full disk or a refused write into a plain error."""
+    try:
+        yield
+    except OSError as error:
+        raise HiercodeError(
+            f"Cannot write to {place}: {error.strerror or error}. Free some space or choose another place; "
+            "what was there before is unchanged."
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside `path`, and take its name only when all is on disk."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with writing(path):
+            with partial.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    """An .npz archive that never holds a pickle, and whose bytes depend on the arrays alone."""
+    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, values in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+
+
+def read_arrays(path: Path) -> Arrays:
+    """Raises one of DAMAGED_ARCHIVE, or OSError, unless every array matches its checksum."""
+    with zipfile.ZipFile(path) as archive:
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+        }
+
+
+def json_bytes(value: Any) -> bytes:
+    return (json.dumps(value, indent=2, default=str) + "\n").encode()
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def escape_cell(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not all(map(_NUMBER.fullmatch, text.split("|"))) else text
+
+
+def unescape_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return escape_cell(value) if isinstance(value, str) else str(value)
+
+
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    stream = io.StringIO()
+    csv.writer(stream, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return stream.getvalue().encode(errors="backslashreplace")
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    """One of our own result files."""
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        header, *rows = ([unescape_cell(cell) for cell in row] for row in csv.reader(stream))
+    return [dict(zip(header, row, strict=True)) for row in rows]

@@ -1,0 +1,95 @@
+"""An output folder: locked while in use, and never harming a file that hiercode did not write."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hiercode.errors import FolderBusyError, HiercodeError
+from hiercode.files import digest, file_digest, json_bytes, write_bytes, writing
+
+PRIVATE = ".hiercode"
+
+
+class OutputFolder:
+    """A ledger of checksums tells our files from the user's, even after a kill between two renames."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.private = path / PRIVATE
+        self._ledger = self.private / "written.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when its holder dies, so a dead run never blocks."""
+        lock = FileLock(self.private / "lock", blocking=False)
+        with writing(self.path):
+            self.private.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise FolderBusyError(
+                    f"Another run is using {self.path}. Wait for it to end, or choose another --out."
+                ) from None
+        try:
+            with writing(self.path):
+                for leftover in self.private.rglob(".*.partial"):
+                    leftover.unlink()
+                # Results arrive by renaming out of the private folder: prove now that they can.
+                probe = self.path / f"{PRIVATE}-probe"
+                probe.touch()
+                probe.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def _written(self) -> dict[str, list[str]]:
+        try:
+            return dict(json.loads(self._ledger.read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
+
+    def wrote(self, name: str) -> bool:
+        """Whether this file is there just as we left it."""
+        path = self.path / name
+        return path.is_file() and file_digest(path) in self._written().get(name, [])
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Refuse to go on if writing these files would destroy someone else's."""
+        for name in names:
+            if (self.path / name).exists() and not self.wrote(name):
+                raise HiercodeError(
+                    f"{self.path / name} was not written by hiercode, or has been changed since. "
+                    "Move it away, or choose another --out."
+                )
+
+    def stage(self, files: Mapping[str, bytes]) -> None:
+        """Put new files on disk out of sight, so that a full disk leaves the old ones whole."""
+        staging = self.private / "staged"
+        with writing(self.path):
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+        for name, content in files.items():
+            write_bytes(staging / name, content)
+        ledger = {name: [file_digest(self.path / name)] for name in self._written() if self.wrote(name)}
+        for name, content in files.items():
+            ledger.setdefault(name, []).append(digest(content))
+        write_bytes(self._ledger, json_bytes(ledger))
+
+    def publish(self, names: Iterable[str]) -> None:
+        """Show the staged files in this order, and drop those of ours that they outdate."""
+        names = list(names)
+        with writing(self.path):
+            for name in self._written():
+                if name not in names and self.wrote(name):
+                    (self.path / name).unlink()
+            for name in names:
+                (self.private / "staged" / name).replace(self.path / name)
+
+    def replace_all(self, files: Mapping[str, bytes]) -> None:
+        self.claim(files)
+        self.stage(files)
+        self.publish(files)

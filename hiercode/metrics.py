@@ -1,0 +1,56 @@
+"""Scores of predictions against the truth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hiercode.arrays import Array
+from hiercode.hierarchy import ClassPath, overlap
+
+
+def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:
+    """Each document's hierarchical Jaccard score."""
+    sizes = np.array([overlap(*pair) for pair in zip(truths, guesses, strict=True)])
+    return sizes[:, 0] / sizes[:, 1]
+
+
+def hierarchical_scores(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> dict[str, float]:
+    """Precision and recall are micro-averaged over ancestors and, as is usual, leave out the root."""
+    shared = sum(overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True))
+    true, guessed = sum(map(len, truths)), sum(map(len, guesses))
+    return {
+        "jaccard": float(jaccards(truths, guesses).mean()),
+        "accuracy": sum(truth == guess for truth, guess in zip(truths, guesses, strict=True)) / len(truths),
+        "hierarchical_precision": shared / max(guessed, 1),
+        "hierarchical_recall": shared / max(true, 1),
+        "hierarchical_f1": 2 * shared / max(true + guessed, 1),
+    }
+
+
+def confusion(truth: Array, guess: Array) -> Array:
+    """True positives, false positives and false negatives, summed over the first axis of two masks."""
+    return np.array([(truth & guess).sum(axis=0), (~truth & guess).sum(axis=0), (truth & ~guess).sum(axis=0)])
+
+
+def f1(counts: Array) -> Array:
+    """0 where nothing is true and nothing is predicted."""
+    hits, false_alarms, misses = counts
+    return 2 * hits / np.maximum(2 * hits + false_alarms + misses, 1)
+
+
+def multilabel_scores(counts: Array, documents: int) -> dict[str, float]:
+    """From `confusion`, a column per label."""
+    return {
+        "hamming_loss": float(counts[1:].sum() / (documents * counts.shape[1])),
+        "micro_f1": float(f1(counts.sum(axis=1))),
+        "macro_f1": float(f1(counts).mean()),
+    }
+
+
+def auc(positive: Array, decisions: Array) -> float:
+    """Area under the ROC curve, ties counting half; 0.5 where one side has no documents."""
+    above, below = decisions[positive], np.sort(decisions[~positive])
+    if not len(above) or not len(below):
+        return 0.5
+    wins = np.searchsorted(below, above, side="left") + np.searchsorted(below, above, side="right")
+    return float(wins.sum() / (2 * len(above) * len(below)))

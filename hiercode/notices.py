@@ -1,0 +1,61 @@
+"""Notices go through `logging`: to standard error unless --quiet, and to a run's log file."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hiercode.files import writing
+
+_log = logging.getLogger("hiercode")
+_log.addHandler(logging.NullHandler())
+
+
+def notice(message: str) -> None:
+    _log.info("%s", message)
+
+
+def log_only(message: str) -> None:
+    _log.debug("%s", message)
+
+
+def are_shown() -> bool:
+    return any(handler.name == "terminal" for handler in _log.handlers)
+
+
+@contextmanager
+def _handled_by(handler: logging.Handler) -> Iterator[None]:
+    level = _log.level
+    _log.setLevel(logging.DEBUG)
+    _log.addHandler(handler)
+    try:
+        yield
+    finally:
+        _log.removeHandler(handler)
+        _log.setLevel(level)
+        with suppress(OSError):
+            handler.close()
+
+
+@contextmanager
+def shown() -> Iterator[None]:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.name = "terminal"
+    handler.setLevel(logging.INFO)
+    with _handled_by(handler):
+        yield
+
+
+class _LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk the run's own error says so; logging's traceback would bury it."""
+
+
+@contextmanager
+def logged_to(path: Path) -> Iterator[None]:
+    with writing(path):
+        handler = _LogFile(path, encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    with _handled_by(handler):
+        yield

@@ -1,0 +1,145 @@
+"""Run units of work here, in threads, in processes or on a Dask cluster, and show their progress."""
+
+import logging
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from hiercode import notices
+from hiercode.errors import ConfigError, HiercodeError
+
+# Starting worker processes takes seconds, so shorter work is done sooner without them.
+WORTH_PROCESSES_SECONDS = 6.0
+CONNECT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`jobs=None` uses every core for work that is long enough. A `scheduler` takes the place of both."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    @property
+    def cores(self) -> int:
+        from joblib import cpu_count
+
+        return self.jobs or cpu_count()
+
+    def run(
+        self,
+        task: Callable[[Any, Any], Any],
+        shared: Any,
+        units: Mapping[Any, Any],
+        seconds: float,
+        threads: bool = False,
+    ) -> Generator[tuple[Any, Any], None, None]:
+        """Yield (name, task(shared, unit)) as units finish. Closing the generator stops the workers.
+
+        `threads` suits tasks that release the GIL. `seconds` is the rough cost of all units on one core.
+        """
+        short = self.jobs is None and not threads and seconds < WORTH_PROCESSES_SECONDS
+        if not self.scheduler and (short or self.cores == 1 or len(units) <= 1):
+            yield from ((name, task(shared, unit)) for name, unit in units.items())
+            return
+
+        from joblib import Parallel, delayed, parallel_config
+
+        failures: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
+        with ExitStack() as stack:
+            if self.scheduler:
+                stack.enter_context(_cluster(self.scheduler))
+                from distributed import KilledWorker
+
+                failures += (KilledWorker, OSError)
+                shared = _Parcel(shared)
+                stack.enter_context(parallel_config("dask", n_jobs=-1, scatter=[shared], wait_for_workers_timeout=30))
+            elif threads:
+                stack.enter_context(parallel_config("threading", n_jobs=self.cores))
+            else:
+                stack.enter_context(
+                    parallel_config("loky", n_jobs=self.cores, initializer=_follow, initargs=(os.getpid(),))
+                )
+            results = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")(
+                delayed(_named)(task, shared, name, unit) for name, unit in units.items()
+            )
+            try:
+                for result in results:  # noqa: UP028 - `yield from` would close it before the filter below
+                    yield result
+            except failures as error:
+                raise HiercodeError(
+                    "A worker was killed or lost, perhaps for lack of memory. "
+                    "Run the same command again to go on, with fewer --jobs if need be."
+                ) from error
+            finally:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")  # joblib warns of the units that we abandon on purpose
+                    results.close()
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """Keeps Dask from looking inside what all units share, so that it travels once and as one piece."""
+
+    content: Any
+
+
+def _named(task: Callable[[Any, Any], Any], shared: Any, name: Any, unit: Any) -> tuple[Any, Any]:
+    return name, task(shared.content if isinstance(shared, _Parcel) else shared, unit)
+
+
+def _follow(driver: int) -> None:
+    """Make a worker process leave Ctrl-C to its driver, and end when the driver does, even by SIGKILL."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ConfigError("--scheduler needs Dask. In hiercode's checkout, run: pip install '.[dask]'") from None
+    for name in ("distributed", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise HiercodeError(
+            f"No Dask scheduler answers at {address}. Check the address (tcp://HOST:PORT) and that it is running."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=30)
+        except TimeoutError:
+            raise HiercodeError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+        yield
+
+
+def progress(label: str, total: int | None, done: int = 0, unit: str = "unit") -> Any:
+    """A bar on a terminal; nothing in a log or under --quiet."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=label,
+        total=total,
+        initial=done,
+        unit=unit,
+        unit_scale=unit == "B",
+        disable=None if notices.are_shown() else True,
+        leave=False,
+        delay=0.5,
+    )

@@ -1,0 +1,37 @@
+"""Seeded, stratified splits of documents that have one label, several or none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from hiercode.arrays import Array
+
+
+def _strata(labels: Sequence[Sequence[Hashable]], rng: np.random.Generator) -> list[Array]:
+    """Shuffled groups of documents. Each goes with its rarest label, the one most easily lost."""
+    sizes = Counter(label for own in labels for label in own)
+    groups = defaultdict(list)
+    for row, own in enumerate(labels):
+        groups[min(own, key=sizes.__getitem__, default=None)].append(row)
+    return [rng.permutation(rows) for rows in groups.values()]
+
+
+def assign_folds(labels: Sequence[Sequence[Hashable]], folds: int, seed: int, repeat: int = 0) -> Array:
+    """Each document's fold, dealt in turn within each stratum."""
+    order = np.concatenate(_strata(labels, np.random.default_rng([seed, repeat, folds])))
+    assigned = np.empty(len(labels), dtype=np.int16)
+    assigned[order] = np.arange(len(order)) % folds
+    return assigned
+
+
+def hold_out(labels: Sequence[Sequence[Hashable]], share: float, seed: int) -> Array:
+    """A mask of about `share` of the documents. Every stratum keeps at least one outside it."""
+    held = np.zeros(len(labels), dtype=bool)
+    owed = 0.0
+    for rows in _strata(labels, np.random.default_rng(seed)):
+        owed += share * len(rows)
+        taken = min(max(round(owed), 0), len(rows) - 1)
+        held[rows[:taken]] = True
+        owed = min(owed - taken, 1.0)  # many one-document classes must not drain the next large one
+    return held

@@ -1,0 +1,1 @@
+"""Label-dependent term weighting (Alfaro and Allende): arrays in, arrays out."""

@@ -1,0 +1,37 @@
+"""Binary relevance: an SVM per label, each on its own weighted features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hiercode.arrays import Array, Matrix
+from hiercode.metrics import confusion
+from hiercode.svm import Svm, fit_hyperplane
+from hiercode.text import scaled
+from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.statistics import Cells, TermStatistics
+
+
+def label_factors(counts: Matrix, labels: Matrix, scheme: Scheme) -> Iterator[Array]:
+    """Each label's factors in turn, from these (training) documents alone."""
+    statistics = TermStatistics(counts, labels)
+    return (scheme.factors(Cells(statistics, label)) for label in range(labels.shape[1]))
+
+
+def score_fold(
+    counts: tuple[Matrix, Matrix], labels: tuple[Array, Array], scheme: Scheme, normalise: bool, svm: Svm, seed: int
+) -> tuple[Array, int]:
+    """Train on the first of each pair and test on the second.
+
+    Returns the confusion counts per label, and the number of SVMs that did not converge.
+    """
+    train_labels, test_labels = labels
+    guesses = np.empty(test_labels.shape, dtype=bool)
+    unconverged = 0
+    for label, factors in enumerate(label_factors(counts[0], train_labels, scheme)):
+        if label == 0 or not scheme.same_for_all_labels:
+            train, test = (scaled(part, factors, normalise) for part in counts)
+        hyperplane = fit_hyperplane(train, train_labels[:, label], svm, seed)
+        guesses[:, label] = hyperplane.decide(test) > 0
+        unconverged += not hyperplane.converged
+    return confusion(test_labels, guesses), unconverged

@@ -1,0 +1,110 @@
+"""How terms and labels occur together in the training documents."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.arrays import Array, Matrix
+
+_CELLS_AT_ONCE = 2**21
+
+
+class TermStatistics:
+    """What all labels share. Nothing of the size labels × terms is ever dense."""
+
+    def __init__(self, counts: Matrix, labels: Matrix) -> None:
+        """`counts` is documents × terms, and `labels` a mask of documents × labels."""
+        self._present = sparse.csr_matrix(
+            ((counts.data != 0).astype(np.float64), counts.indices, counts.indptr), shape=counts.shape
+        )
+        self._labels = sparse.csr_matrix(labels.T, dtype=np.float64)
+        self.documents, self.labels = labels.shape
+        self.label_sizes = np.asarray(self._labels.sum(axis=1)).ravel()
+        self.frequencies = np.bincount(counts.indices, self._present.data, minlength=counts.shape[1])
+
+    @cached_property
+    def together(self) -> Matrix:
+        """a, as labels × terms."""
+        return self._labels @ self._present
+
+    def per_term(self, summary: Callable[[Array], Array]) -> Array:
+        """Apply a summary to dense slices of a, as terms × labels."""
+        by_term = self.together.T.tocsr()
+        step = max(1, _CELLS_AT_ONCE // self.labels)
+        return np.concatenate([summary(by_term[at : at + step].toarray()) for at in range(0, by_term.shape[0], step)])
+
+    @cached_property
+    def total(self) -> Array:
+        return np.asarray(self.together.sum(axis=0)).ravel()
+
+    @cached_property
+    def labels_with_term(self) -> Array:
+        return self.together.getnnz(axis=0)
+
+    @cached_property
+    def middle(self) -> Array:
+        """The sorted values of a that a leave-one-out median can need: 4 × terms."""
+        low, high = (self.labels - 2) // 2, (self.labels - 1) // 2
+        return self.per_term(lambda a: np.sort(a, axis=1)[:, [low, low + 1, high, high + 1]]).T
+
+    @cached_property
+    def gravity(self) -> Array:
+        """f_1 / Σ_r r·f_r, with f the values of a in descending order; 0 for a term that no label has."""
+        ranks = np.arange(self.labels, 0, -1)
+        return self.per_term(lambda a: a.max(axis=1) / np.maximum((np.sort(a, axis=1) * ranks).sum(axis=1), 1))
+
+    @cached_property
+    def concentration(self) -> Array:
+        """1 less the normalised entropy of p(term | label) over labels; 0 for a term that no label has."""
+
+        def summary(a: Array) -> Array:
+            rates = a / np.maximum(self.label_sizes, 1)
+            total = rates.sum(axis=1, keepdims=True)
+            shares = rates / np.where(total > 0, total, 1)
+            entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)
+            return np.where(total[:, 0] > 0, 1 - entropy / np.log(max(self.labels, 2)), 0)
+
+        return self.per_term(summary)
+
+
+class Cells:
+    """One label's 2 × 2 table per term, in floats because products of counts overflow integers.
+
+    a: documents with the label and the term    b: with the label, without the term
+    c: without the label, with the term         d: with neither
+    """
+
+    def __init__(self, shared: TermStatistics, label: int) -> None:
+        self.shared, self._label = shared, label
+        self.positives = shared.label_sizes[label]
+        self.negatives = shared.documents - self.positives
+
+    @cached_property
+    def a(self) -> Array:
+        return self.shared.together[self._label].toarray()[0]
+
+    @property
+    def b(self) -> Array:
+        return self.positives - self.a
+
+    @property
+    def c(self) -> Array:
+        return self.shared.frequencies - self.a
+
+    @property
+    def d(self) -> Array:
+        return self.negatives - self.c
+
+    @property
+    def mean_of_others(self) -> Array:
+        return (self.shared.total - self.a) / max(self.shared.labels - 1, 1)
+
+    @property
+    def median_of_others(self) -> Array:
+        if self.shared.labels == 1:
+            return np.zeros_like(self.a)
+        # With a taken out of the sorted values, those from its place on move down by one.
+        low, after_low, high, after_high = self.shared.middle
+        return (np.where(low < self.a, low, after_low) + np.where(high < self.a, high, after_high)) / 2
