@@ -21,7 +21,15 @@ from hiercode.errors import HiercodeError
 # A spreadsheet runs a cell that starts like this. Leading apostrophes count, so escaping is reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-DAMAGED_ARCHIVE = (ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
+DAMAGED_ARCHIVE = (
+    ValueError,
+    KeyError,
+    EOFError,
+    NotImplementedError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @contextmanager
@@ -69,7 +77,9 @@ def read_arrays(path: Path) -> Arrays:
     """Raises one of DAMAGED_ARCHIVE, or OSError, unless every array matches its checksum."""
     with zipfile.ZipFile(path) as archive:
         return {
-            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+            name.removesuffix(".npy"): np.lib.format.read_array(
+                io.BytesIO(archive.read(name)), allow_pickle=False
+            )
             for name in archive.namelist()
         }
 

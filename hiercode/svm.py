@@ -25,7 +25,12 @@ class Svm:
 
         # dual="auto" would change the solver with the shape of the data.
         return LinearSVC(
-            C=self.c, loss=self.loss, tol=self.tolerance, max_iter=self.max_iterations, dual=True, random_state=seed
+            C=self.c,
+            loss=self.loss,
+            tol=self.tolerance,
+            max_iter=self.max_iterations,
+            dual=True,
+            random_state=seed,
         )
 
 
@@ -45,7 +50,10 @@ def fit_exclusively(estimator: Any, features: Matrix, positive: Array) -> Any:
     """Fit any scikit-learn classifier to 0 and 1, with the same result under threads as without."""
     if not isinstance(features, np.ndarray) and features.indices.dtype != np.int32:
         features = features.copy()
-        features.indices, features.indptr = features.indices.astype(np.int32), features.indptr.astype(np.int32)
+        features.indices, features.indptr = (
+            features.indices.astype(np.int32),
+            features.indptr.astype(np.int32),
+        )
     with _ONE_FIT_AT_A_TIME:
         return estimator.fit(features, positive.astype(np.int8))
 
@@ -55,7 +63,7 @@ def fit_hyperplane(features: Matrix, positive: Array, svm: Svm, seed: int) -> Hy
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
 
-    if positive.all() or not positive.any():
+    if not positive.any() or positive.all():
         return Hyperplane(np.zeros(features.shape[1]), 1.0 if positive.any() else -1.0)
     checked_once = config_context(assume_finite=True, skip_parameter_validation=True)
     with _ONE_FIT_AT_A_TIME, warnings.catch_warnings(), checked_once:

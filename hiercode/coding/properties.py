@@ -131,11 +131,22 @@ def _measure(head: tuple, tails: tuple, m: int, values: Array) -> None:
 
 @compiled
 def _tally(
-    heads: tuple, tails: tuple, totals: Array, full_marks: int, m: int, shifts: Array, cells: Array, sums: Array
+    heads: tuple,
+    tails: tuple,
+    totals: Array,
+    full_marks: int,
+    m: int,
+    shifts: Array,
+    cells: Array,
+    sums: Array,
 ) -> None:
     count = totals.shape[1]
     values = np.empty((len(cells), count), np.uint32)
-    scores, score_bins, targets = np.empty(count, np.uint32), np.empty(count, np.int32), np.empty(count, np.uint32)
+    scores, score_bins, targets = (
+        np.empty(count, np.uint32),
+        np.empty(count, np.int32),
+        np.empty(count, np.uint32),
+    )
     flat = cells.reshape(len(cells), -1)
     for h in range(len(totals)):
         _measure((heads[0][h], heads[1][h], heads[2][h]), tails, m, values)

@@ -19,7 +19,12 @@ def label_factors(counts: Matrix, labels: Matrix, scheme: Scheme) -> Iterator[Ar
 
 
 def score_fold(
-    counts: tuple[Matrix, Matrix], labels: tuple[Array, Array], scheme: Scheme, normalise: bool, svm: Svm, seed: int
+    counts: tuple[Matrix, Matrix],
+    labels: tuple[Array, Array],
+    scheme: Scheme,
+    normalise: bool,
+    svm: Svm,
+    seed: int,
 ) -> tuple[Array, int]:
     """Train on the first of each pair and test on the second.
 

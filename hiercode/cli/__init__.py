@@ -1,0 +1,65 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from hiercode import __version__
+from hiercode.cli import data, experiments, models
+from hiercode.cli.options import Invocation, debug_option
+from hiercode.errors import HiercodeError, Stopped
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="hiercode")
+@debug_option
+def hiercode() -> None:
+    """Coding matrices and label-dependent term weighting for text classification."""
+
+
+for command in (*experiments.COMMANDS, *models.COMMANDS, data.data):
+    hiercode.add_command(command)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status. An error is a line or two, unless --debug is given."""
+    invocation = Invocation()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError):
+            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        return hiercode.main(arguments, "hiercode", standalone_mode=False, obj=invocation) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        message, status = error.format_message(), error.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        message = f"Error: {error.format_message()}" + (
+            f"\nSee '{context.command_path} --help'." if context else ""
+        )
+        status = error.exit_code
+    except Stopped as stop:
+        message, status = str(stop), stop.exit_status
+        if status == 3 and invocation.quiet and "\n" not in message:
+            return status  # a planned stop is no reason for cron to send mail
+    except click.Abort:
+        message, status = "Interrupted.", 130
+    except Exception as error:
+        if invocation.debug:
+            import traceback
+
+            traceback.print_exc()
+        message, status = f"Error: {_explain(error)}", getattr(error, "exit_status", 1)
+    click.echo(message, err=True)
+    return status
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, HiercodeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer --jobs, or set features.vocabulary in a config."
+    if isinstance(error, OSError):
+        return f"{os.fspath(error.filename) + ': ' if error.filename else ''}{error.strerror or error}."
+    return f"{type(error).__name__}: {error}\nThis is a fault in hiercode; --debug shows where."

@@ -1,0 +1,192 @@
+"""enumerate, sample, search, weight, run and report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hiercode.cli import options
+from hiercode.cli.options import Decorator, Invocation, setting, together
+
+if TYPE_CHECKING:
+    from hiercode.experiments.runner import Conditions
+
+
+def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None, force: bool) -> "Conditions":
+    from hiercode.stopping import Stopper
+
+    stopper = Stopper(max_time)
+    click.get_current_context().with_resource(stopper.listening())
+
+    from hiercode.experiments.runner import Conditions
+    from hiercode.parallel import Workers
+
+    return Conditions(Workers(jobs, scheduler), stopper, force)
+
+
+def _experiment(name: str, usual_config: str, help: str, *own: Decorator) -> click.Command:
+    @click.command(name, help=help)
+    @together(*own, options.config_option, options.data_option)
+    @click.option(
+        "--out", type=click.Path(path_type=Path), metavar="DIR", help=f"Default: results/<dataset>/{name}."
+    )
+    @together(options.seed_option, options.running, options.reading_test, options.hierarchy_option)
+    @together(options.reading_labels, options.reading_texts)
+    @click.pass_obj
+    def command(invocation: Invocation, config_name: str | None, out: Path | None, **running: Any) -> None:
+        conditions = _conditions(**running)
+
+        from hiercode.config.load import folder_name
+        from hiercode.experiments.runner import run_experiment
+        from hiercode.report.results import Result
+        from hiercode.report.summaries import summarise
+
+        config = invocation.config(config_name, usual_config)
+        out = out or Path("results", folder_name(config.name), name)
+        run_experiment(name, config, out, conditions)
+        if not invocation.quiet:
+            click.echo("\n\n".join(table.text() for table in summarise(Result.open(out))))
+
+    return command
+
+
+_sizes = setting("--m", "coding.m", "Columns in a matrix: 5, 1-8, 3,4,7 or all.", "SIZES")
+_validation_folds = setting(
+    "--folds", "coding.folds", "Folds of the training documents, for choosing a matrix (default 5).", "N"
+)
+_scoring = together(
+    setting("--ties", "coding.ties", "first (default), deepest or expected.", "RULE"),
+    setting("--best", "coding.best", "Matrices a size in best.csv (default 10).", "N"),
+    setting(
+        "--properties/--no-properties",
+        "coding.properties",
+        "Also tally separation and other properties against the score.",
+    ),
+    setting(
+        "--select/--no-select",
+        "coding.select",
+        "Also choose a matrix on the training documents (default); doubles the time.",
+    ),
+    setting("--repeats", "coding.repeats", "Draw the documents N times, and give the spread.", "N"),
+    _validation_folds,
+)
+
+enumerate_ = _experiment(
+    "enumerate", "odp7", "Score every coding matrix of the given sizes.", _sizes, _scoring
+)
+sample = _experiment(
+    "sample",
+    "odp7",
+    "Score coding matrices drawn uniformly.",
+    _sizes,
+    setting("--n", "coding.n", "Matrices to draw for each size (default 100000).", "N"),
+    setting(
+        "--pool",
+        "coding.pool",
+        "Columns to draw and train where there are too many to list (default 200).",
+        "N",
+    ),
+    setting("--confidence", "coding.confidence", "Of the intervals (default 0.95).", "LEVEL"),
+    _scoring,
+)
+search = _experiment(
+    "search",
+    "odp7",
+    "Find a good coding matrix, on validation data alone.",
+    setting("--m", "coding.m", "Columns in the matrix: 12, or several sizes such as 3-8.", "SIZES"),
+    setting("--budget", "search.budget", "Candidate matrices to judge for each size (default 200000).", "N"),
+    setting("--space", "search.space", "leaves (default), or the paper's listed columns: paper.", "NAME"),
+    setting("--decoder", "search.decoder", "vote, hamming, linear, hinge or exponential.", "NAME"),
+    _validation_folds,
+)
+weight = _experiment(
+    "weight",
+    "reuters",
+    "Cross-validate term weighting schemes by Hamming loss.",
+    setting(
+        "--scheme",
+        "weighting.schemes",
+        "rrfl, idf,rf, all, or a product such as 'idf*sqrt(rf)'.",
+        "NAMES",
+        multiple=True,
+    ),
+    setting(
+        "--subset",
+        "weighting.subsets",
+        "FirstK keeps the K largest labels, as in First9.",
+        "NAMES",
+        multiple=True,
+    ),
+    setting(
+        "--top-terms",
+        "weighting.top_terms",
+        "Also try each label's top K terms alone, as in 10,100.",
+        "K",
+        multiple=True,
+    ),
+    setting("--folds", "weighting.folds", "Default 3.", "N"),
+    setting("--repeats", "weighting.repeats", "Default 10.", "N"),
+)
+
+
+@click.command()
+@click.argument("configs", nargs=-1, required=True, metavar="CONFIG...")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Default: the config's `out`, or results/<config>.",
+)
+@click.option("--dry-run", is_flag=True, help="List what would run, with estimates.")
+@together(options.seed_option, options.running)
+@click.pass_obj
+def run(
+    invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_run: bool, **running: Any
+) -> int:
+    """Run every experiment that the configs list."""
+    conditions = _conditions(**running)
+
+    from hiercode.config.batch import read_batch
+    from hiercode.config.load import find_config
+    from hiercode.errors import HiercodeError
+    from hiercode.experiments import batch
+    from hiercode.experiments.runner import preview
+
+    paths = [find_config(name) for name in configs]
+    batches = [
+        read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags())
+        for path in paths
+    ]
+    root, jobs = out or batches[0][0], [job for _, own in batches for job in own]
+    batch.check_folders(jobs, root)
+    if dry_run:
+        outcome = batch.Outcome()
+        for job in jobs:
+            try:
+                click.echo(f"{job.folder}: {preview(job.command, job.config, job.folder, conditions)}")
+            except HiercodeError as error:
+                outcome.failures.append((job, error))
+    else:
+        outcome = batch.run_batch(jobs, root, conditions, invocation.debug)
+        if not invocation.quiet or outcome.failures:
+            click.echo(str(outcome), err=invocation.quiet)
+    for line in batch.failure_lines(outcome):
+        click.echo(line, err=True)
+    return batch.exit_status(outcome)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: DIR/report.")
+@options.verbosity
+@click.pass_obj
+def report(invocation: Invocation, folder: Path, out: Path | None) -> None:
+    """Draw figures, tables and one HTML page from results."""
+    from hiercode.report.page import write_report
+
+    page = write_report(folder, out or folder / "report")
+    if not invocation.quiet:
+        click.echo(page)
+
+
+COMMANDS = (enumerate_, sample, search, weight, run, report)

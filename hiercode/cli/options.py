@@ -1,0 +1,198 @@
+"""Flags that several commands share. A flag that affects a result is a config key by another name."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hiercode.errors import ConfigError
+
+if TYPE_CHECKING:
+    from hiercode.config.schema import Config
+
+Decorator = Callable[[Any], Any]
+
+
+@dataclass
+class Invocation:
+    debug: bool = False
+    quiet: bool = False
+    settings: dict[str, tuple[str, Any]] = field(default_factory=dict)  # the flag and its text, by config key
+
+    def flags(self) -> dict[str, Any]:
+        """The settings given as flags, checked just as a config's are."""
+        from hiercode.config.convert import convert
+        from hiercode.config.yamltree import Node
+
+        return {
+            key: convert(
+                key,
+                Node([Node(one, flag) for one in given] if isinstance(given, tuple) else str(given), flag),
+                Path(),
+            )
+            for key, (flag, given) in self.settings.items()
+        }
+
+    def config(self, name: str | None, usual: str | None = None) -> "Config":
+        """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
+        from hiercode.config.load import build_config, bundled_folder, find_config, overlay, read_config
+        from hiercode.datasets.named import catalog
+        from hiercode.notices import notice
+
+        flags = self.flags()
+        base = read_config(find_config(name)) if name else {}
+        if not name and "dataset.data" not in flags:
+            if usual is None:
+                raise ConfigError("Name the documents with --data FILE, or with --config.")
+            base = read_config(bundled_folder() / f"{usual}.yaml")
+            if not catalog.find(corpus := base["dataset.corpus"]):
+                notice(
+                    f"The {corpus} corpus is not installed, so this runs on the synthetic demo. Get it with: hiercode data fetch {corpus}"
+                )
+                base = read_config(bundled_folder() / "demo.yaml")
+        return build_config(overlay(base, flags))
+
+
+def setting(flag: str, key: str, help: str, metavar: str | None = None, **details: Any) -> Decorator:
+    def remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+        if value is not None and value != ():
+            context.ensure_object(Invocation).settings[key] = flag.partition("/")[0], value
+
+    if "/" in flag:
+        details["default"] = None
+    return click.option(
+        flag,
+        key.replace(".", "_"),
+        help=help,
+        metavar=metavar,
+        callback=remember,
+        expose_value=False,
+        **details,
+    )
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _set_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
+    context.ensure_object(Invocation).debug |= value
+
+
+def _set_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
+    from hiercode import notices
+
+    context.ensure_object(Invocation).quiet = value
+    if not value:
+        context.find_root().with_resource(notices.shown())
+
+
+def _seconds(_context: click.Context, _: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if not re.fullmatch(r"(\d+(\.\d+)?[smhd])+|\d+(\.\d+)?", value):
+        raise click.BadParameter(f"'{value}' is not a time. Write 90s, 30m, 2h or 1h30m.")
+    units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+    return sum(float(amount) * units[unit] for amount, unit in re.findall(r"([\d.]+)(\w?)", value))
+
+
+debug_option = click.option(
+    "--debug",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_set_debug,
+    help="Show the traceback of an error.",
+)
+verbosity = together(
+    click.option(
+        "--quiet",
+        "-q",
+        is_flag=True,
+        expose_value=False,
+        callback=_set_quiet,
+        help="No notices, progress or summary.",
+    ),
+    debug_option,
+)
+config_option = click.option(
+    "--config",
+    "config_name",
+    metavar="NAME|FILE",
+    help="odp7, odp71, reuters, demo or a YAML file. Flags override it.",
+)
+seed_option = setting("--seed", "seed", "Fixes the documents, folds and SVMs (default 0).", "N")
+jobs_option = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Cores to use (default: all, for long work).",
+)
+data_option = setting(
+    "--data", "dataset.data", "Your documents: a file, a folder per class, or - for standard input.", "FILE"
+)
+running = together(
+    jobs_option,
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:PORT."),
+    click.option(
+        "--max-time",
+        metavar="TIME",
+        callback=_seconds,
+        help="Stop after this long, as in 30m; the next run goes on.",
+    ),
+    click.option("--force", is_flag=True, help="Run again what is finished."),
+    verbosity,
+)
+reading_texts = together(
+    setting(
+        "--text-column",
+        "dataset.text_columns",
+        "Name, or number from 1. Repeat to join several.",
+        "FIELD",
+        multiple=True,
+    ),
+    setting("--id-column", "dataset.id_column", "Name, or number from 1.", "FIELD"),
+    setting("--header/--no-header", "dataset.header", "Whether the first row names the fields."),
+    setting(
+        "--format",
+        "dataset.format",
+        "csv, tsv, jsonl, json, xlsx, fasttext or libsvm (default: by content).",
+        "NAME",
+    ),
+    setting("--delimiter", "dataset.delimiter", "Between fields (default: by content).", "CHAR"),
+    setting("--encoding", "dataset.encoding", "For text that is not Unicode or Windows-1252.", "NAME"),
+    setting("--sheet", "dataset.sheet", "The sheet of a workbook.", "NAME"),
+    setting("--key", "dataset.key", "The key of a JSON file that holds the documents.", "KEY"),
+    setting(
+        "--features", "dataset.features", "Ready-made features (.npy or .npz), a row per document.", "FILE"
+    ),
+)
+reading_labels = together(
+    setting(
+        "--label-column",
+        "dataset.label_columns",
+        "Name, or number from 1. Repeat for levels, or for 0/1 fields.",
+        "FIELD",
+        multiple=True,
+    ),
+    setting("--label-separator", "dataset.label_separator", "Between a document's labels, or none.", "TEXT"),
+    setting("--path-separator", "dataset.path_separator", "Between the levels of a label, or none.", "TEXT"),
+    setting("--label-names", "dataset.label_names", "A name a line, for labels numbered from 0.", "FILE"),
+)
+hierarchy_option = setting(
+    "--hierarchy", "dataset.hierarchy", "Nested YAML or JSON, or parent and child pairs.", "FILE"
+)
+reading_test = together(
+    setting("--test", "dataset.test", "Test documents (default: a seeded, stratified split).", "FILE"),
+    setting("--test-key", "dataset.test_key", "The key of a JSON file that holds the test documents.", "KEY"),
+    setting("--test-features", "dataset.test_features", "Ready-made features for --test.", "FILE"),
+)

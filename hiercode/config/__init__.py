@@ -1,0 +1,1 @@
+"""Settings, checked once at the edge."""

@@ -1,0 +1,125 @@
+"""A config's list of experiments, with their grids expanded."""
+
+import math
+import typing
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from hiercode.config.convert import TYPES, Settings, mapping, read_settings, resolve_path
+from hiercode.config.load import (
+    build_config,
+    bundled_folder,
+    find_config,
+    folder_name,
+    overlay,
+    read_config,
+    read_top_level,
+)
+from hiercode.config.schema import Command, Config
+from hiercode.config.yamltree import Node
+from hiercode.errors import ConfigError, suggest
+
+MAX_EXPERIMENTS = 10_000
+_ENTRY_KEYS = ("command", "config", "grid", "folder")
+_SHORT_KEYS = {
+    "data": "dataset.data",
+    "test": "dataset.test",
+    "m": "coding.m",
+    "n": "coding.n",
+    "scheme": "weighting.schemes",
+    "subset": "weighting.subsets",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    config: Config
+    folder: Path
+    place: str
+
+
+def read_batch(path: Path, out: Path | None, flags: Settings) -> tuple[Path, list[Job]]:
+    """The batch's output folder and its jobs."""
+    top, base = read_top_level(path), read_config(path)
+    listed = top.get("experiments")
+    if not listed or not isinstance(listed.value, list) or not listed.value:
+        raise ConfigError(
+            f"{listed.place if listed else path}: 'experiments' must list what to run, as in "
+            "'experiments: [{command: enumerate}]'."
+        )
+    home = Path() if path.parent == bundled_folder() else path.parent
+    root = out or resolve_path(_word(top["out"], "out") if "out" in top else f"results/{path.stem}", home)
+    return root, [job for entry in listed.value for job in _expand(entry, base, flags, path.parent, root)]
+
+
+def _word(node: Node, key: str) -> str:
+    if not isinstance(node.value, str) or node.is_null:
+        raise ConfigError(f"{node.place}: '{key}' takes a single value.")
+    return node.value
+
+
+def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path) -> list[Job]:
+    fixed = _long_keys(mapping(entry, "an experiment"))
+    grid = _long_keys(mapping(fixed["grid"], "'grid'")) if "grid" in fixed else {}
+    axes: dict[str, list[Node]] = {}
+    for key, node in grid.items():
+        if key not in TYPES and key not in ("config", "command"):
+            raise ConfigError(
+                f"{node.place}: unknown key '{key}'. {suggest(key, ['config', *_SHORT_KEYS, *TYPES])}"
+            )
+        if not isinstance(node.value, list) or not node.value:
+            raise ConfigError(f"{node.place}: '{key}' in a grid takes a list of values, as in [1, 2].")
+        axes[key] = node.value
+    if math.prod(map(len, axes.values())) > MAX_EXPERIMENTS:
+        raise ConfigError(
+            f"{entry.place}: the grid has over {MAX_EXPERIMENTS:,} points, the limit. Split it."
+        )
+
+    jobs = []
+    for values in product(*axes.values()):
+        point = dict(zip(axes, values, strict=True))
+        chosen = fixed | point
+        commands = typing.get_args(Command)
+        layers = [read_settings(nodes, home, _ENTRY_KEYS) for nodes in (fixed, point)]
+        command = _word(chosen["command"], "command") if "command" in chosen else ""
+        if command not in commands:
+            place = chosen.get("command", entry).place
+            raise ConfigError(f"{place}: an experiment needs a known 'command'. {suggest(command, commands)}")
+        try:
+            start = base
+            if "config" in chosen:
+                start = overlay(base, read_config(find_config(_word(chosen["config"], "config"), home)))
+            config = build_config(overlay(overlay(start, layers[0] | layers[1]), flags))
+        except ConfigError as error:
+            raise ConfigError(f"{entry.place}: {error}") from None
+        folder = root / folder_name(config.name) / command
+        if "folder" in fixed:
+            folder = root / _word(fixed["folder"], "folder")
+        # The default folder already tells datasets and commands apart.
+        unnamed = () if "folder" in fixed else ("config", "command", "dataset.data")
+        varied = [
+            f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed
+        ]
+        jobs.append(
+            Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place)
+        )
+    return jobs
+
+
+def _long_keys(nodes: dict[str, Node]) -> dict[str, Node]:
+    long = {}
+    for key, node in nodes.items():
+        if _SHORT_KEYS.get(key, key) in long:
+            raise ConfigError(
+                f"{node.place}: duplicate key '{_SHORT_KEYS.get(key, key)}'. Remove one of them."
+            )
+        long[_SHORT_KEYS.get(key, key)] = node
+    return long
+
+
+def _label(node: Node) -> str:
+    if isinstance(node.value, dict):
+        return "+".join(f"{key}-{_label(below)}" for key, below in node.value.items())
+    return node.value if isinstance(node.value, str) else "+".join(map(_label, node.value))

@@ -1,0 +1,92 @@
+"""Find a config, lay flags over it and build the result."""
+
+import re
+from pathlib import Path
+
+from hiercode.config.convert import SECTIONS, Settings, mapping, read_settings
+from hiercode.config.schema import Config
+from hiercode.config.yamltree import Node, read_yaml
+from hiercode.errors import ConfigError, DataError, suggest
+from hiercode.textfiles import STDIN
+
+BATCH_KEYS = ("out", "experiments")
+
+
+def bundled_folder() -> Path:
+    """A wheel carries a copy of `configs/`; an editable install reads the checkout's."""
+    packaged = Path(__file__).with_name("bundled")
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs"
+
+
+def find_config(name: str, folder: Path = Path()) -> Path:
+    bundled = {path.stem: path for path in sorted(bundled_folder().glob("*.yaml"))}
+    if (folder / name).is_file():
+        return folder / name
+    if name in bundled:
+        return bundled[name]
+    raise ConfigError(f"'{folder / name}' is neither a file nor a bundled config. {suggest(name, bundled)}")
+
+
+def read_top_level(path: Path) -> dict[str, Node]:
+    try:
+        return mapping(read_yaml(path), "a config")
+    except DataError as error:
+        raise ConfigError(str(error)) from error
+
+
+def read_config(path: Path) -> Settings:
+    settings = read_settings(read_top_level(path), path.parent, BATCH_KEYS)
+    if settings.get("dataset.corpus") in ("odp", "reuters"):
+        settings.setdefault("name", path.stem)
+    return settings
+
+
+def overlay(base: Settings, top: Settings) -> Settings:
+    """Other data drops the base's name, and whatever described a named corpus."""
+    if top.get("dataset.data") or top.get("dataset.corpus"):
+        outdated: tuple[str, ...] = ("name", "dataset.data", "dataset.corpus")
+        if base.get("dataset.corpus") and base["dataset.corpus"] != top.get("dataset.corpus"):
+            outdated = ("name", "dataset.", "weighting.subsets")
+        base = {key: value for key, value in base.items() if not key.startswith(outdated)}
+    return base | top
+
+
+def build_config(settings: Settings) -> Config:
+    sections = {
+        section: kind(
+            **{
+                key.partition(".")[2]: value
+                for key, value in settings.items()
+                if key.startswith(f"{section}.")
+            }
+        )
+        for section, kind in SECTIONS.items()
+    }
+    dataset = sections["dataset"]
+    if bool(dataset.corpus) == bool(dataset.data):
+        raise ConfigError(
+            "Give the data in one way: --data FILE, or one of dataset.data and dataset.corpus in a config."
+        )
+    if dataset.corpus:
+        for key in ("test", "hierarchy", "features", "label_names"):
+            if getattr(dataset, key):
+                raise ConfigError(
+                    f"--{key.replace('_', '-')} (dataset.{key}) goes with --data, not with a named corpus."
+                )
+    if bool(dataset.train_per_class) != bool(dataset.test_per_class):
+        raise ConfigError("Set dataset.train_per_class and dataset.test_per_class together, or neither.")
+    name = settings.get("name") or dataset.corpus or _stem(dataset.data)
+    if dataset.corpus == "demo" and "demo" not in name:
+        name = f"demo-{name}"  # synthetic results must never pass for real ones
+    return Config(name=name, seed=settings.get("seed", 0), **sections)
+
+
+def _stem(data: Path) -> str:
+    if data == STDIN:
+        return "stdin"
+    return data.resolve().name if data.is_dir() else Path(data.name.removesuffix(".gz")).stem
+
+
+def folder_name(name: str) -> str:
+    """A name as one harmless part of a path."""
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ") or "_"

@@ -1,0 +1,140 @@
+"""Every setting with its type and default. docs/configs.md says what each one means."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NewType
+
+from hiercode.errors import ConfigError
+from hiercode.hierarchy import ClassPath
+from hiercode.svm import Svm
+
+Sizes = NewType("Sizes", str)
+Topics = NewType("Topics", tuple[ClassPath, ...])
+Command = Literal["enumerate", "sample", "search", "weight"]
+Decoder = Literal["vote", "hamming", "linear", "hinge", "exponential"]
+Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm"]
+
+MAX_SIZE = 10_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    corpus: Literal["odp", "reuters", "demo"] | None = None
+    topics: Topics | None = None
+    train_per_class: int | None = None
+    test_per_class: int | None = None
+    test_share: float = 1 / 3
+    reuters_labels: Literal["groups", "topics"] = "groups"
+    reuters_text: Literal["title_and_body", "body"] = "title_and_body"
+
+    data: Path | None = None
+    test: Path | None = None
+    hierarchy: Path | None = None
+    label_names: Path | None = None
+    features: Path | None = None
+    test_features: Path | None = None
+    format: Format | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool = True
+    sheet: str | None = None
+    key: str | None = None
+    test_key: str | None = None
+    text_columns: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    path_separator: str | None = None
+    label_separator: str | None = None
+
+
+@dataclass(frozen=True)
+class Features:
+    counts: Literal["raw", "sublinear", "binary"] = "raw"
+    stop_words: Literal["none", "english"] = "none"
+    min_documents: int = 1
+    vocabulary: Literal["full", "paper"] | int = "full"
+    normalise: bool = True
+
+
+@dataclass(frozen=True)
+class Coding:
+    m: Sizes = Sizes("")  # noqa: RUF009 - empty leaves the sizes to each command
+    ties: Literal["first", "deepest", "expected"] = "first"
+    best: int = 10
+    properties: bool = False
+    select: bool = True
+    folds: int = 5
+    repeats: int = 1
+    n: int = 100_000
+    pool: int = 200
+    confidence: float = 0.95
+
+
+@dataclass(frozen=True)
+class Search:
+    budget: int = 200_000
+    space: Literal["leaves", "paper"] = "leaves"
+    decoder: Decoder | None = None
+
+
+@dataclass(frozen=True)
+class Weighting:
+    schemes: tuple[str, ...] = ("idf", "rf", "rfl", "rrfl")
+    top_terms: tuple[int, ...] = ()
+    subsets: tuple[str, ...] = ()
+    folds: int = 3
+    repeats: int = 10
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `train` is told. Whatever is left out, it chooses by validation."""
+
+    terms: Literal["words", "rich"] | None = None
+    code: str | None = None
+    m: int | None = None
+    decoder: Decoder | None = None
+    scheme: str | None = None
+    metric: (
+        Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None
+    ) = None
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str = ""
+    seed: int = 0
+    dataset: Dataset = field(default_factory=Dataset)
+    features: Features = field(default_factory=Features)
+    svm: Svm = field(default_factory=Svm)
+    coding: Coding = field(default_factory=Coding)
+    search: Search = field(default_factory=Search)
+    weighting: Weighting = field(default_factory=Weighting)
+    model: Model = field(default_factory=Model)
+
+
+# Whole numbers are at least 1 and other numbers above 0, unless listed here.
+AT_LEAST = {"seed": 0, "coding.folds": 2, "weighting.folds": 2}
+BELOW = {
+    "seed": 2**32,
+    "dataset.test_share": 1,
+    "coding.confidence": 1,
+    "coding.folds": 2**15,
+    "weighting.folds": 2**15,
+}
+
+
+def parse_sizes(sizes: str, columns: int = MAX_SIZE) -> list[int]:
+    """`5`, `1-8`, `3,4,7` or `all`, which stands for 1 to `columns`."""
+    if sizes == "all":
+        return list(range(1, columns + 1))
+    found: set[int] = set()
+    for part in sizes.split(","):
+        span = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
+        if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= MAX_SIZE:
+            raise ConfigError(
+                f"'{sizes}' is not a list of sizes from 1 to {MAX_SIZE:,}. Write 5, 1-8, 3,4,7 or all."
+            )
+        found.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return sorted(found)

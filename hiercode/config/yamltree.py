@@ -1,0 +1,119 @@
+"""YAML as a tree of text with line numbers.
+
+PyYAML's own loading reads `NO` as false and `010` as 8, lets a duplicate key win and expands aliases
+without bound. So we build from its events, and callers convert each scalar by the type they expect.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from hiercode.errors import ConfigError, HiercodeError
+from hiercode.hierarchy import ClassPath
+from hiercode.textfiles import read_lines
+
+MAX_CHARACTERS = 2**24
+MAX_NESTING = 250
+MAX_VALUES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node]"
+    place: str  # file and line; for a value in a mapping, its key's line
+    is_null: bool = False
+
+
+def read_yaml(path: Path, error: type[HiercodeError] = ConfigError) -> Node:
+    text = []
+    size = 0
+    for line in read_lines(path):
+        text.append(line)
+        if (size := size + len(line)) > MAX_CHARACTERS:
+            raise error(
+                f"{path} is over {MAX_CHARACTERS:,} characters, the limit for YAML. Is it the right file?"
+            )
+    try:
+        return _build("".join(text), path, error)
+    except yaml.YAMLError as problem:
+        mark = getattr(problem, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        reason = getattr(problem, "problem", None) or str(problem).splitlines()[0]
+        raise error(
+            f"{place}: not valid YAML ({reason}). Indent with spaces, and quote text that holds ':'."
+        ) from None
+
+
+def _build(text: str, path: Path, error: type[HiercodeError]) -> Node:
+    anchors: dict[str, tuple[Node, int, int]] = {}  # each with its number of values and its height
+    open_nodes: list[tuple[yaml.NodeEvent, int]] = []
+    members: list[list[tuple[Node, int]]] = [[]]
+    values = 0
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        place, before, height = _place(path, event), values, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event, values))
+            members.append([])
+            node = None
+        elif isinstance(event, yaml.CollectionEndEvent):
+            event, before = open_nodes.pop()
+            height = 1 + max((below for _, below in members[-1]), default=0)
+            items = [item for item, _ in members.pop()]
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            node = Node(items if is_list else _mapping(items, error), _place(path, event))
+            values += 1
+        elif isinstance(event, yaml.ScalarEvent):
+            node = Node(event.value.strip(), place, not event.style and event.value in ("", "~", "null"))
+            values += 1
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise error(f"{place}: the alias *{event.anchor} has no complete anchor above it.")
+            node, size, height = anchors[event.anchor]
+            values += size
+        else:
+            continue
+        if values > MAX_VALUES:
+            raise error(f"{place}: over {MAX_VALUES:,} values with aliases expanded, the limit. Use fewer.")
+        if len(open_nodes) + height > MAX_NESTING:
+            raise error(f"{place}: nested more than {MAX_NESTING} deep, the limit. Flatten it.")
+        if node is not None:
+            if event.anchor:
+                anchors[event.anchor] = node, values - before, height
+            members[-1].append((node, height))
+    documents = [node for node, _ in members[0] if not node.is_null]
+    if len(documents) > 1:
+        raise error(f"{documents[1].place}: a second YAML document starts here. Keep one to a file.")
+    return documents[0] if documents else Node({}, f"{path}, line 1")
+
+
+def _place(path: Path, event: yaml.Event) -> str:
+    return f"{path}, line {event.start_mark.line + 1}" if event.start_mark else str(path)
+
+
+def _mapping(items: list[Node], error: type[HiercodeError]) -> dict[str, Node]:
+    merged: dict[str, Node] = {}
+    own: dict[str, Node] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise error(f"{key.place}: a key must be plain text.")
+        if key.value in own:
+            first = own[key.value].place.rpartition(", ")[2]
+            raise error(f"{key.place}: duplicate key '{key.value}', also on {first}. Remove one of them.")
+        if key.value == "<<" and isinstance(value.value, dict):
+            merged |= value.value
+        else:
+            own[key.value] = Node(value.value, key.place, value.is_null)
+    return merged | own
+
+
+def nested_paths(node: Node, above: ClassPath = ()) -> list[ClassPath]:
+    """The classes of a tree that is written as nested mappings and lists."""
+    if isinstance(node.value, str):
+        return [(*above, node.value)] if node.value else []
+    if isinstance(node.value, list):
+        return [path for item in node.value for path in nested_paths(item, above)]
+    paths = []
+    for name, below in node.value.items():
+        paths += [(*above, name), *([] if below.is_null else nested_paths(below, (*above, name)))]
+    return paths

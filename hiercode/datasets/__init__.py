@@ -1,0 +1,1 @@
+"""Corpora: the named ones, and users' own files."""

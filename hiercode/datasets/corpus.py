@@ -1,0 +1,61 @@
+"""Labelled documents, whatever they were read from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.arrays import Array, Matrix
+from hiercode.hierarchy import ClassPath, Hierarchy
+
+
+@dataclass(frozen=True)
+class Corpus:
+    source: str  # for messages
+    ids: list[str]
+    texts: list[str]
+    labels: list[tuple[ClassPath, ...]]
+    hierarchy: Hierarchy  # from the training documents; a test label may lie outside it
+    features: Matrix | None = None  # ready-made, in place of the texts
+    is_test: Array | None = None  # None where the split is ours to draw
+    path_separator: str = "none"
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def is_multilabel(self) -> bool:
+        return any(len(own) > 1 for own in self.labels)
+
+    @property
+    def classes(self) -> list[ClassPath]:
+        """The one label of each document."""
+        return [own[0] for own in self.labels]
+
+    def label_sizes(self) -> Counter[ClassPath]:
+        return Counter(label for own in self.labels for label in own)
+
+    def take(self, rows: Array) -> "Corpus":
+        """By row numbers or by a mask."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows],
+            texts=[self.texts[row] for row in rows],
+            labels=[self.labels[row] for row in rows],
+            features=None if self.features is None else self.features[rows],
+            is_test=None if self.is_test is None else self.is_test[rows],
+        )
+
+    def label_matrix(self, labels: Sequence[ClassPath]) -> Matrix:
+        """A sparse mask, documents × these labels."""
+        column = {label: number for number, label in enumerate(labels)}
+        cells = [
+            (row, column[label]) for row, own in enumerate(self.labels) for label in own if label in column
+        ]
+        rows, columns = np.array(cells, dtype=np.int32).reshape(-1, 2).T
+        return sparse.csr_matrix(
+            (np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(self), len(labels))
+        )

@@ -1,0 +1,66 @@
+"""A file's documents, with their labels still as written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets.fields import Fields, choose_fields, looks_like_header
+from hiercode.datasets.formats import open_table
+from hiercode.datasets.formats.table import Cell, Row, Table
+from hiercode.errors import DataError
+from hiercode.notices import notice
+
+
+class Document(NamedTuple):
+    place: str
+    id: str
+    text: str
+    label_cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class DocumentFile:
+    table: Table
+    fields: Fields
+    documents: Iterator[Document]
+
+
+def open_documents(
+    path: Path,
+    dataset: Dataset,
+    key: str | None,
+    *,
+    text: bool = True,
+    label: bool = True,
+    streaming: bool = False,
+) -> DocumentFile:
+    table = open_table(path, dataset, key, streaming)
+    fields = choose_fields(table.source, table.fields, dataset, text, label)
+    notice(f"{table.source}: {'LIBSVM features and labels' if table.is_libsvm else fields}.")
+    header_in_doubt = table.header_place and not looks_like_header(table.fields, dataset)
+    if header_in_doubt:
+        notice(
+            f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header."
+        )
+
+    def documents() -> Iterator[Document]:
+        for number, row in enumerate(table.rows, start=1):
+            labels = [row.cells.get(field, "") for field in fields.label]
+            if header_in_doubt and labels == fields.label != []:
+                raise DataError(
+                    f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
+                    "so this row is no header. Add --no-header."
+                )
+            yield Document(
+                row.place, _joined(row, fields.id) or str(number), _joined(row, fields.text), labels
+            )
+
+    return DocumentFile(table, fields, documents())
+
+
+def _joined(row: Row, fields: list[str]) -> str:
+    cells = (row.cells.get(field, "") for field in fields)
+    parts = ((cell if isinstance(cell, str) else " ".join(cell)).strip() for cell in cells)
+    return "\n".join(filter(None, parts)).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,74 @@
+"""Ready-made features, which stand in for text."""
+
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.arrays import Matrix
+from hiercode.datasets.documents import Document
+from hiercode.errors import DataError
+from hiercode.files import DAMAGED_ARCHIVE
+from hiercode.textfiles import reading
+
+MAX_LIBSVM_INDEX = 2**26
+
+
+def read_features(path: Path) -> Matrix:
+    """A two-dimensional .npy, or an .npz of a sparse matrix or of one array."""
+    try:
+        with reading(path):
+            features = np.load(path, allow_pickle=False, mmap_mode="r")
+            if isinstance(features, np.lib.npyio.NpzFile):
+                with features as archive:
+                    features = archive[archive.files[0]] if len(archive.files) == 1 else sparse.load_npz(path)
+        if features.ndim != 2 or features.dtype.kind not in "biuf" or not features.shape[1]:
+            raise ValueError(f"it has shape {features.shape} and type {features.dtype}")
+        if sparse.issparse(features):
+            features = sparse.csr_matrix(features, dtype=np.float64)
+            features.check_format(full_check=True)
+            features.sum_duplicates()
+    except DataError:
+        raise
+    except DAMAGED_ARCHIVE as error:
+        raise DataError(
+            f"{path} is not a table of numbers with a row per document ({str(error).split('. ')[0]}). "
+            "Save it with numpy.save or scipy.sparse.save_npz."
+        ) from error
+    sums = np.asarray(features.sum(axis=1, dtype=np.float64)).ravel()
+    if not np.isfinite(sums).all():
+        raise DataError(
+            f"{path}, row {np.isfinite(sums).argmin() + 1}: a value is NaN or infinite. Replace it."
+        )
+    return features
+
+
+def parse_libsvm(source: str, documents: Sequence[Document]) -> Matrix:
+    """An index is its column, so files that count from 0 and from 1 both line up."""
+    columns, values, ends = array("i"), array("d"), [0]
+    for document in documents:
+        for pair in document.text.split():
+            index, _, value = pair.partition(":")
+            try:
+                if not (0 <= int(index) < MAX_LIBSVM_INDEX and abs(float(value)) < float("inf")):
+                    raise ValueError
+            except ValueError:
+                raise DataError(
+                    f"{source}, {document.place}: '{pair[:40]}' is not index:value with an index below "
+                    f"{MAX_LIBSVM_INDEX:,} and a finite value. Mend it, or set --format."
+                ) from None
+            columns.append(int(index))
+            values.append(float(value))
+        ends.append(len(columns))
+    matrix = sparse.csr_matrix((values, columns, ends), shape=(len(documents), max(columns, default=0) + 1))
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def with_width(features: Matrix, width: int) -> Matrix:
+    """A LIBSVM file is only as wide as its highest index."""
+    features.resize(features.shape[0], width)
+    return features

@@ -1,0 +1,133 @@
+"""Which of a table's fields hold the text, the labels and the id."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hiercode.config.schema import Dataset
+from hiercode.errors import DataError, some, suggest
+
+# Text fields are joined in this order, so that a title leads wherever the file has it.
+TEXT = (
+    "title",
+    "subject",
+    "headline",
+    "text",
+    "body",
+    "content",
+    "description",
+    "abstract",
+    "message",
+    "sentence",
+)
+# The first group that a table has any of supplies the label.
+LABEL = (
+    ("label", "labels"),
+    ("category", "categories", "topic", "topics", "class", "intent"),
+    ("tags", "tag"),
+    ("path",),
+)
+ID = ("id",)
+_USUAL = {*TEXT, *ID, *(name for group in LABEL for name in group)}
+_LEVEL = re.compile(r"(?:level|l)(\d)")
+
+
+class Fields(NamedTuple):
+    text: list[str]
+    label: list[str]
+    id: list[str]
+
+    def __str__(self) -> str:
+        return "; ".join(
+            f"{role} from {some(map(repr, names))}" for role, names in self._asdict().items() if names
+        )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def looks_like_header(cells: Sequence[str], dataset: Dataset) -> bool:
+    asked = {_plain(name) for name in (*dataset.text_columns, *dataset.label_columns) if not name.isdecimal()}
+    return any(_plain(cell) in _USUAL or _plain(cell) in asked for cell in cells)
+
+
+def choose_fields(
+    source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True
+) -> Fields:
+    """`text` and `label` say which of them the caller needs."""
+    texts = [
+        field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")
+    ]
+    labels = [
+        field
+        for name in dataset.label_columns * label
+        for field in _named(source, fields, name, "--label-column")
+    ]
+    ids = _named(source, fields, dataset.id_column, "--id-column") if dataset.id_column else []
+    free = [field for field in fields if field not in texts + labels + ids]
+    if label and not labels:
+        labels = _usual_labels(source, free)
+    if not texts:
+        texts = [field for name in TEXT for field in free if _is(field, name)]
+        others = [field for field in free if field not in labels and _plain(field) not in _USUAL]
+        if not texts and text and len(others) == 1 and (labels or not label):
+            texts = others
+    if not ids:
+        ids = [field for field in free if _plain(field) in ID][:1]
+
+    for role, missing in (("text", text and not texts), ("label", label and not labels)):
+        if missing:
+            shown = some((repr(field[:40]) for field in fields), 12)
+            no_header = (
+                ", and --no-header if the first row is data"
+                if dataset.header and fields[0] != "field 1"
+                else ""
+            )
+            raise DataError(
+                f"{source}: cannot tell which field holds the {role}; the fields are {shown}. "
+                f"Give its name or number with --{role}-column{no_header}."
+            )
+    if both := set(texts) & set(labels):
+        raise DataError(
+            f"{source}: '{both.pop()}' cannot be both text and label. Check --text-column and --label-column."
+        )
+    return Fields(texts, labels, ids)
+
+
+def _is(field: str, name: str) -> bool:
+    """A repeated name has had its field's number added."""
+    return _plain(re.sub(r" \(field \d+\)$", "", field)) == name
+
+
+def _usual_labels(source: str, fields: list[str]) -> list[str]:
+    for group in LABEL:
+        found = [field for field in fields if any(_is(field, name) for name in group)]
+        if len(found) > 1:
+            raise DataError(
+                f"{source}: each of {some(map(repr, found))} could be the label. "
+                "Choose with --label-column; repeat it if they are levels of one hierarchy."
+            )
+        if found:
+            below = [prefix + _plain(found[0]) for prefix in ("sub", "subsub")]
+            return found + [field for name in below for field in fields if _plain(field) == name]
+    levels = {level[1]: field for field in fields if (level := _LEVEL.fullmatch(_plain(field)))}
+    return [levels[number] for number in sorted(levels)]
+
+
+def _named(source: str, fields: list[str], name: str, flag: str) -> list[str]:
+    """By name, else by number from 1, else by a range of numbers."""
+    if name in fields:
+        return [name]
+    if found := [field for field in fields if _plain(field) == _plain(name) and not name[0].isdecimal()]:
+        return found[:1]
+    if span := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", name):
+        first, last = int(span[1]), int(span[2] or span[1])
+        if not 1 <= first <= last <= len(fields):
+            raise DataError(
+                f"{source} has fields 1 to {len(fields)}, so {flag} cannot be {name}. Check --delimiter too."
+            )
+        return fields[first - 1 : last]
+    raise DataError(
+        f"{source} has no field '{name}' for {flag}. {suggest(name, [field[:40] for field in fields])}"
+    )

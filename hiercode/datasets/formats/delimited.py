@@ -1,0 +1,125 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.formats.grid import filled, header_position, to_table
+from hiercode.datasets.formats.table import Table
+from hiercode.errors import ConfigError, DataError
+from hiercode.files import unescape_cell
+from hiercode.textfiles import MAX_RECORD_CHARACTERS
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_OPEN_QUOTE = re.compile(r'"(?:[^"]|"")*+')
+_SAMPLE_LINES = 200
+
+
+def read_delimited(source: str, lines: Iterator[str], dataset: Dataset, likely: str) -> Table:
+    return to_table(source, read_grid(source, lines, dataset, likely), dataset)
+
+
+def read_grid(
+    source: str, lines: Iterator[str], dataset: Dataset, likely: str = ","
+) -> Iterator[tuple[str, list[str]]]:
+    """Rows of cells with their first line. `likely` is the delimiter that the file's name suggests."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    sample = list(islice(lines, _SAMPLE_LINES))
+    delimiter = dataset.delimiter
+    if delimiter is not None:
+        delimiter = {"tab": "\t", "\\t": "\t", "": "\t", "space": " "}.get(delimiter.lower(), delimiter)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise ConfigError(f"--delimiter must be one character, 'tab' or 'space', not '{delimiter}'.")
+    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):
+        delimiter, sample[0] = delimiter or declared[1], "\n"
+    delimiter = delimiter or max(
+        dict.fromkeys(likely + "\t;,|"), key=lambda one: _fit(sample, one, likely, dataset)
+    )
+    rows = _sample_rows(sample, delimiter)
+    width = len(rows[header_position(rows, dataset)]) if rows else 0
+    for number, cells in _records(source, _Lines(chain(sample, lines)), delimiter, width):
+        yield f"line {number}", [unescape_cell(cell) for cell in cells]
+
+
+def _sample_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+    return list(filter(filled, csv.reader(sample, delimiter=delimiter, skipinitialspace=True)))
+
+
+def _fit(sample: list[str], delimiter: str, likely: str, dataset: Dataset) -> tuple[bool, bool, float]:
+    """How well a delimiter explains the first lines; larger is better."""
+    rows = _sample_rows(sample, delimiter)
+    if not rows:
+        return False, False, 0
+    header, *body = rows[header_position(rows, dataset) :]
+    named = dataset.header and looks_like_header(header, dataset)
+    regular = (1 + sum(len(cells) == len(header) for cells in body)) / len(rows)
+    return named, len(header) > 1 and (delimiter == likely or regular > 0.8), regular
+
+
+class _Lines:
+    """Counts lines and shows the next."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines, self.number = lines, 0
+        self.upcoming = next(lines, "")
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if not self.upcoming:
+            raise StopIteration
+        line, self.upcoming = self.upcoming, next(self._lines, "")
+        self.number += 1
+        return line
+
+
+def _records(source: str, lines: _Lines, delimiter: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    for line in lines:
+        start = lines.number
+        if delimiter == "\t" and (cells := _whole_tsv_row(line, lines.upcoming, width)):
+            yield start, cells
+            continue
+        try:
+            yield (
+                start,
+                next(
+                    csv.reader(chain([line], lines), delimiter=delimiter, strict=True, skipinitialspace=True)
+                ),
+            )
+        except csv.Error as error:
+            if "field limit" in str(error):
+                problem = f"a field of over {MAX_RECORD_CHARACTERS:,} characters, the limit. Look for an unclosed quote."
+            elif lines.number > start or "end of data" in str(error):
+                problem = 'an unclosed quote. Close it, and write a quote inside text as "".'
+            elif tidy := _without_space_after_quotes(line, delimiter):
+                yield start, tidy
+                continue
+            else:
+                problem = (
+                    'text follows a closing quote. Quote the whole field, and write a quote inside it as "".'
+                )
+            raise DataError(f"{source}, line {start}: {problem}") from None
+
+
+def _without_space_after_quotes(line: str, delimiter: str) -> list[str] | None:
+    field = rf' *(?:{_QUOTED.pattern}|[^"{re.escape(delimiter)}]*) *'
+    if re.fullmatch(rf"(?>{field}{re.escape(delimiter)})*+{field}", line.rstrip("\r\n")):
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return None
+
+
+def _whole_tsv_row(line: str, upcoming: str, width: int) -> list[str] | None:
+    """Most TSV writers never quote, so a line with all its tabs is a row, whatever quotes it holds."""
+    cells = line.rstrip("\r\n").split("\t")
+    if len(cells) != width or width < 2:
+        return None
+    if _OPEN_QUOTE.fullmatch(cells[-1]) and upcoming and upcoming.count("\t") != width - 1:
+        return None  # a quoted text that goes on in the next line
+    return [
+        quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell
+        for cell in cells
+    ]

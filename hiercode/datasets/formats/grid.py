@@ -1,0 +1,82 @@
+"""Rows of cells, as in CSV or a sheet, to a table: find the header and check each row's width."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.formats.table import Row, Table
+from hiercode.errors import DataError, counted, some
+from hiercode.notices import notice
+
+HEADER_WITHIN = 30
+
+
+def filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def header_position(rows: list[list[str]], dataset: Dataset) -> int:
+    """The first row that names fields we look for; else the first that is as full as rows usually are."""
+    if not dataset.header:
+        return 0
+    usual = Counter(map(filled, rows)).most_common(1)[0][0]
+    for position, cells in enumerate(rows[:HEADER_WITHIN]):
+        if filled(cells) >= min(usual, 2) and looks_like_header(cells, dataset):
+            return position
+        if filled(cells) >= max(usual, 3):
+            break  # as full as the data, so no title
+    return next(position for position, cells in enumerate(rows) if filled(cells) >= min(usual, 2))
+
+
+def to_table(
+    source: str, grid: Iterable[tuple[str, list[str]]], dataset: Dataset, ragged: bool = False
+) -> Table:
+    """`ragged` is for sheets, where a short row is normal and a cell cannot spill into the next."""
+    rows = ((place, cells) for place, cells in grid if filled(cells))
+    head = list(islice(rows, 2 * HEADER_WITHIN))
+    if not head:
+        raise DataError(f"{source} is empty. Give a file with a row per document.")
+    position = header_position([cells for _, cells in head], dataset)
+    if position:
+        notice(f"{source}: skipped {counted(position, 'row')} above the header on {head[position][0]}.")
+    place, first = head[position]
+    width = max(len(cells) for _, cells in head) if ragged else len(first)
+    names = [" ".join(cell.split()) for cell in first] if dataset.header else []
+    fields: list[str] = []
+    for number, name in enumerate(names + [""] * (width - len(names)), start=1):
+        fields.append(f"{name} (field {number})" if name in fields else name or f"field {number}")
+    body = chain(head[position + dataset.header :], rows)
+    return Table(
+        source,
+        fields,
+        _checked(source, fields, first if names else None, body, ragged),
+        place if names else None,
+    )
+
+
+def _checked(
+    source: str,
+    fields: list[str],
+    header: list[str] | None,
+    rows: Iterable[tuple[str, list[str]]],
+    ragged: bool,
+) -> Iterator[Row]:
+    short = []
+    for place, cells in rows:
+        if cells == header:
+            notice(f"{source}, {place}: skipped a repeat of the header.")
+            continue
+        if not ragged and filled(cells[len(fields) :]):
+            raise DataError(
+                f"{source}, {place}: {len(cells)} fields where the first row has {len(fields)}. "
+                "Put quotes around text that holds the delimiter, or name another with --delimiter."
+            )
+        if len(cells) < len(fields) and not ragged:
+            short.append(place)
+        yield Row(place, dict(zip(fields, cells, strict=False)))
+    if short:
+        notice(
+            f"{source}: {counted(len(short), 'row')} with too few fields ({some(short)}); the rest count as empty."
+        )

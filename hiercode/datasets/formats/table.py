@@ -1,0 +1,22 @@
+"""What every format is read into."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Cell = str | list[str]
+
+
+class Row(NamedTuple):
+    place: str  # "line 7", "record 3" or a file's name
+    cells: dict[str, Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    fields: list[str]
+    rows: Iterator[Row]
+    header_place: str | None = None  # where a header row was taken from, if one was
+    path_separator: str | None = None  # where the format itself settles it
+    is_libsvm: bool = False

@@ -1,0 +1,79 @@
+"""Excel workbooks."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets.formats.grid import to_table
+from hiercode.datasets.formats.table import Table
+from hiercode.errors import DataError, HiercodeError, some, suggest
+from hiercode.files import DAMAGED_ARCHIVE
+from hiercode.notices import notice
+from hiercode.textfiles import unpacked_limit
+
+
+def read_xlsx(source: str, stream: IO[bytes], dataset: Dataset) -> Table:
+    return to_table(source, _rows(source, stream, dataset.sheet), dataset, ragged=True)
+
+
+def _rows(source: str, stream: IO[bytes], wanted: str | None) -> Iterator[tuple[str, list[str]]]:
+    from openpyxl import load_workbook
+
+    try:
+        with stream:
+            members = zipfile.ZipFile(stream).infolist()
+            if sum(member.file_size for member in members) > unpacked_limit(
+                sum(one.compress_size for one in members)
+            ):
+                raise DataError(f"{source} unpacks to more than the limit for its size. Save it as CSV.")
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
+                workbook = load_workbook(stream, read_only=True, data_only=True)
+            sheet = _choose_sheet(source, workbook, wanted)
+            for number, cells in enumerate(sheet.iter_rows(), start=1):
+                yield f"row {number}", [_text(cell) for cell in cells]
+    except HiercodeError:
+        raise
+    except (*DAMAGED_ARCHIVE, OSError, SyntaxError) as error:
+        raise DataError(
+            f"{source} is a binary file but no readable workbook ({error}). Save it as xlsx or CSV."
+        ) from error
+
+
+def _choose_sheet(source: str, workbook: Any, wanted: str | None) -> Any:
+    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    for sheet in sheets.values():
+        sheet.reset_dimensions()  # some writers declare too small a range, which would drop rows
+    if wanted is not None:
+        if wanted not in sheets:
+            raise DataError(f"{source} has no sheet '{wanted}'. {suggest(wanted, sheets)}")
+        return sheets[wanted]
+    used = [
+        name
+        for name, sheet in sheets.items()
+        if sheet.sheet_state == "visible"
+        and any(any(row) for row in sheet.iter_rows(max_row=100, values_only=True))
+    ]
+    if len(used) > 1:
+        notice(f"{source}: reading the sheet '{used[0]}' and not {some(used[1:])}. --sheet chooses another.")
+    return sheets[used[0]] if used else workbook.worksheets[0]
+
+
+def _text(cell: Any) -> str:
+    """The value as the sheet shows it, so that 007 and 1.10 keep their zeros."""
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        if shape := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or ""):
+            padded = f"{value:0{len(shape[0])}.{len(shape[1] or '')}f}"
+            if float(padded) == value:
+                return padded
+        return str(int(value)) if value == int(value) else str(value)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)

@@ -1,0 +1,86 @@
+"""From a config's `dataset` section to a corpus, its fingerprint and its split."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.formats.classfolders import document_files
+from hiercode.datasets.named import catalog, demo
+from hiercode.datasets.named.odp import read_odp
+from hiercode.datasets.named.reuters import read_reuters
+from hiercode.datasets.userfiles import read_user_corpus
+from hiercode.errors import DataError
+from hiercode.files import digest, file_digest, json_bytes
+from hiercode.notices import notice
+from hiercode.splits import hold_out
+from hiercode.textfiles import STDIN, reading, standard_input
+
+
+def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
+    """`multilabel` is what the caller can use: a document may then have no label."""
+    match dataset.corpus:
+        case "odp":
+            return read_odp(catalog.locate("odp"), dataset.topics)
+        case "reuters":
+            return read_reuters(
+                catalog.locate("reuters"), dataset.reuters_labels == "groups", dataset.reuters_text != "body"
+            )
+        case "demo":
+            notice(demo.NOTICE)
+            return demo.generate(multilabel)
+    return read_user_corpus(dataset, multilabel)
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """A hash of every input's content, and of no path."""
+    inputs = {
+        field.name: value
+        for field in fields(dataset)
+        if isinstance(value := getattr(dataset, field.name), Path)
+    }
+    if dataset.corpus in catalog.DOWNLOADS:
+        inputs["corpus"] = catalog.locate(dataset.corpus)
+    return digest(json_bytes({role: _content(path) for role, path in inputs.items()}))
+
+
+def _content(path: Path) -> str | dict[str, str]:
+    with reading(path):
+        if path == STDIN:
+            return digest(standard_input())
+        if path.is_dir():
+            return {file.relative_to(path).as_posix(): file_digest(file) for file in document_files(path)}
+        if path.exists() and not path.is_file():
+            raise DataError(
+                f"{path} is a pipe or a device, which cannot be read twice. Pipe the data to '--data -'."
+            )
+        return file_digest(path)
+
+
+def split(corpus: Corpus, dataset: Dataset, seed: int) -> Corpus:
+    """The corpus with `is_test` set: by its test file, by a number per class, or by a stratified share."""
+    if corpus.is_test is not None:
+        return corpus
+    if not (dataset.train_per_class and dataset.test_per_class):
+        is_test = hold_out(corpus.labels, dataset.test_share, seed)
+        if not is_test.any():
+            raise DataError(
+                f"{corpus.source} has too few documents a class to hold any out. Add some, or give --test."
+            )
+        return replace(corpus, is_test=is_test)
+
+    rng = np.random.default_rng(seed)
+    rows, needed = corpus.hierarchy.rows(corpus.classes), dataset.train_per_class + dataset.test_per_class
+    drawn = []
+    for row in np.unique(rows):
+        members = np.flatnonzero(rows == row)
+        if len(members) < needed:
+            raise DataError(
+                f"{corpus.source}: {corpus.hierarchy.names[row]} has {len(members)} documents and {needed} are needed. "
+                "Lower dataset.train_per_class or dataset.test_per_class."
+            )
+        drawn.append(rng.permutation(members)[:needed])
+    is_test = np.tile(np.arange(needed) >= dataset.train_per_class, len(drawn))
+    return replace(corpus.take(np.concatenate(drawn)), is_test=is_test)

@@ -1,0 +1,51 @@
+"""Open Directory Project sites, in the selection of Rossi, Marcacini and Rezende (2013)."""
+
+import csv
+import html
+from collections.abc import Iterator
+from pathlib import Path
+
+from hiercode.datasets.corpus import Corpus
+from hiercode.errors import ConfigError, DataError, suggest
+from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.textfiles import read_lines
+
+ROOT = "Top"
+
+
+def read_odp(folder: Path, topics: tuple[ClassPath, ...] | None) -> Corpus:
+    """With `topics`, a listed topic takes the documents of its subtopics that are not listed."""
+    sites: dict[str, tuple[str, ClassPath]] = {}
+    for path in sorted(folder.glob("Dmoz-*.csv")):
+        for site, text, topic in _sites(path):
+            sites.setdefault(text, (site, topic))  # a repeated text could land on both sides of a split
+    tree = Hierarchy.from_paths(sorted({topic for _, topic in sites.values()}), ROOT)
+    if topics:
+        topics = tuple(path[1:] if path[0] == ROOT else path for path in topics)
+        for topic in topics:
+            if topic not in tree.index:
+                siblings = [path[-1] for path in tree.paths[1:] if path[:-1] == topic[:-1]]
+                advice = suggest(topic[-1], siblings) if siblings else "It has only two levels."
+                raise ConfigError(f"dataset.topics: the ODP corpus has no topic {'/'.join(topic)}. {advice}")
+        tree = Hierarchy.from_paths(topics, ROOT)
+    kept = {text: found for text, found in sites.items() if found[1][:1] in tree.index}
+    labels = [(topic if topic in tree.index else topic[:1],) for _, topic in kept.values()]
+    return Corpus(
+        str(folder), [site for site, _ in kept.values()], list(kept), list(labels), tree, path_separator="/"
+    )
+
+
+def _sites(path: Path) -> Iterator[tuple[str, str, ClassPath]]:
+    rows = csv.reader(read_lines(path), strict=True)
+    try:
+        if next(rows, None) != ["file_name", "text", "class"]:
+            raise ValueError("the header is not file_name,text,class")
+        for file_name, text, start in filter(None, rows):
+            # The class was cut at its first underscore, and the rest of it leads the file name.
+            rest, _, site = file_name.removesuffix(".txt").rpartition("_")
+            topic = (path.stem.removeprefix("Dmoz-"), f"{start}_{rest}" if rest else start)
+            yield site, html.unescape(text).strip(), topic
+    except (ValueError, csv.Error) as error:
+        raise DataError(
+            f"{path}, line {rows.line_num}: damaged ({error}). Delete it and run 'hiercode data fetch odp'."
+        ) from error

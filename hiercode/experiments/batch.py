@@ -1,0 +1,101 @@
+"""Run many experiments: a failure stops only itself, and one CSV per command covers them all."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hiercode.config.batch import Job
+from hiercode.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
+from hiercode.experiments.kinds import KINDS
+from hiercode.experiments.runner import LOG, Conditions, run_experiment
+from hiercode.files import csv_bytes, read_csv
+from hiercode.folders import OutputFolder
+from hiercode.notices import log_only, logged_to, notice
+
+
+@dataclass
+class Outcome:
+    ran: int = 0
+    skipped: int = 0
+    failures: list[tuple[Job, Exception]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.ran} run, {self.skipped} already finished, {len(self.failures)} failed."
+
+
+def check_folders(jobs: list[Job], root: Path) -> None:
+    """Experiments may share a folder only if their results add up."""
+    first: dict[Path, Job] = {}
+    for job in jobs:
+        other = first.setdefault(job.folder.resolve(), job)
+        identities = [
+            (KINDS[one.command].identity(one.config), one.config.dataset, one.config.name)
+            for one in (job, other)
+        ]
+        if identities[0] != identities[1]:
+            raise ConfigError(
+                f"{job.place}: this experiment and the one at {other.place} differ, and both would write to "
+                f"{job.folder}. Give one of them its own 'name' or 'folder'."
+            )
+        if job.folder.resolve() == root.resolve():
+            raise ConfigError(f"{job.place}: 'folder' must name a folder inside the batch's own.")
+
+
+def run_batch(jobs: list[Job], root: Path, conditions: Conditions, debug: bool = False) -> Outcome:
+    folder, outcome = OutputFolder(root), Outcome()
+    finished: dict[Path, Job] = {}
+    with folder.locked(), logged_to(root / LOG):
+        folder.claim(f"{job.command}.csv" for job in jobs)
+        try:
+            for job in jobs:
+                conditions.stopper.check_signal()
+                try:
+                    worked = run_experiment(job.command, job.config, job.folder, conditions)
+                except Exception as error:
+                    conditions.stopper.check_signal()
+                    if debug:
+                        raise
+                    log_only(f"Failed: {job.folder}: {error}")
+                    outcome.failures.append((job, error))
+                else:
+                    finished[job.folder] = job
+                    outcome.ran += worked
+                    outcome.skipped += not worked
+        except Stopped as stop:
+            log_only(str(stop))
+            raise Stopped("\n".join([*failure_lines(outcome), str(stop)]), stop.exit_status) from None
+        with conditions.stopper.uninterrupted():
+            folder.replace_all(_combined(list(finished.values()), root))
+        log_only(str(outcome))
+    notice(f"The combined tables are in {root}")
+    return outcome
+
+
+def failure_lines(outcome: Outcome) -> list[str]:
+    return [f"Failed: {job.folder} ({job.place}): {_explained(error)}" for job, error in outcome.failures]
+
+
+def exit_status(outcome: Outcome) -> int:
+    only_busy = all(isinstance(error, FolderBusyError) for _, error in outcome.failures)
+    return 0 if not outcome.failures else FolderBusyError.exit_status if only_busy else 1
+
+
+def _explained(error: Exception) -> str:
+    return str(error) if isinstance(error, HiercodeError) else f"{type(error).__name__}: {error}"
+
+
+def _combined(jobs: list[Job], root: Path) -> dict[str, bytes]:
+    rows = defaultdict(list)
+    for job in jobs:
+        origin = {
+            "experiment": Path(os.path.relpath(job.folder, root)).as_posix(),
+            "seed": str(job.config.seed),
+        }
+        rows[job.command] += [
+            row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")
+        ]
+    return {
+        f"{command}.csv": csv_bytes([list(own[0]), *(list(row.values()) for row in own)])
+        for command, own in rows.items()
+    }

@@ -1,0 +1,126 @@
+"""The result files of `enumerate` and `sample`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hiercode.arrays import Array
+from hiercode.coding.columns import count_columns
+from hiercode.coding.properties import Joint, relations, separations
+from hiercode.coding.tally import Summary, Tally, histogram, intervals, summarise
+from hiercode.config.schema import Config
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.kinds import Tables
+from hiercode.hierarchy import Hierarchy
+
+_FIELDS = {
+    "jaccard": ("matrices", "exhaustive", *Summary._fields),
+    "histogram": ("bin", "count"),
+    "best": ("rank", "jaccard", "columns", "row_separation", "column_separation"),
+    "selected": ("validation_jaccard", "test_jaccard", "columns"),
+    "intervals": ("confidence", "mean_low", "mean_high", "median_low", "median_high", "max_is", "drawn_from"),
+    "properties": ("property", "mean", "correlation"),
+    "joint": ("property", "value", "score_bin", "count"),
+    "repeats": ("repeat", "mean", "std", "median", "max", "selected", "one_vs_rest"),
+}
+
+
+class Selected(NamedTuple):
+    """The matrix that the training documents alone would choose."""
+
+    validation_jaccard: float
+    test_jaccard: float
+    columns: Array
+
+
+class Size(NamedTuple):
+    m: int
+    tally: Tally
+    joint: Joint | None
+    selected: Selected | None
+
+
+class Draw(NamedTuple):
+    """The results for one draw of training and test documents."""
+
+    test: Corpus
+    decisions: Array
+    full_marks: int
+    one_vs_rest: float
+    sizes: Iterable[Size]
+
+
+def matrix_rows(tree: Hierarchy, code: Array) -> list[Sequence[object]]:
+    header = ["class", *_ids(np.arange(code.shape[1])).split()]
+    return [header, *([name, *entries] for name, entries in zip(tree.names, code.tolist(), strict=True))]
+
+
+def tabulate(config: Config, tree: Hierarchy, code: Array, draws: Iterable[Draw], exhaustive: bool) -> Tables:
+    """The first draw is reported in full, and each draw in repeats.csv."""
+    tables: dict[str, list[Sequence[object]]] = {"columns": matrix_rows(tree, code)}
+
+    def add(name: str, m: int, row: Sequence[object]) -> None:
+        tables.setdefault(name, [("dataset", "m", *_FIELDS[name])]).append((config.name, m, *row))
+
+    for repeat, draw in enumerate(draws):
+        if not repeat:
+            tables["baseline"] = [
+                ("dataset", "method", "jaccard"),
+                (config.name, "one-vs-rest", draw.one_vs_rest),
+            ]
+            tables["votes"] = [("id", "class", *tables["columns"][0][1:])] + [
+                (name, tree.name(path), *values)
+                for name, path, values in zip(draw.test.ids, draw.test.classes, draw.decisions, strict=True)
+            ]
+        for size in draw.sizes:
+            summary = summarise(size.tally, draw.full_marks)
+            if not repeat:
+                add("jaccard", size.m, (size.tally.matrices, exhaustive, *summary))
+                for name, row in _details(size, code, draw.full_marks):
+                    add(name, size.m, row)
+                if not exhaustive:
+                    origin = (
+                        "all columns"
+                        if code.shape[1] == count_columns(tree)
+                        else f"a pool of {code.shape[1]} columns"
+                    )
+                    bounds = intervals(size.tally, draw.full_marks, config.coding.confidence)
+                    add("intervals", size.m, (config.coding.confidence, *bounds, "a lower bound", origin))
+            if config.coding.repeats > 1:
+                chosen = size.selected.test_jaccard if size.selected else None
+                add(
+                    "repeats",
+                    size.m,
+                    (
+                        repeat,
+                        summary.mean,
+                        summary.std,
+                        summary.median,
+                        summary.max,
+                        chosen,
+                        draw.one_vs_rest,
+                    ),
+                )
+    return dict(tables)
+
+
+def _ids(columns: Array) -> str:
+    return " ".join(f"c{column}" for column in columns)
+
+
+def _details(size: Size, code: Array, full_marks: int) -> Iterator[tuple[str, Sequence[object]]]:
+    tally = size.tally
+    for row in enumerate(histogram(tally, full_marks).tolist()):
+        yield "histogram", row
+    for rank, (total, columns) in enumerate(
+        zip(tally.best_totals.tolist(), tally.best_columns, strict=True), start=1
+    ):
+        yield "best", (rank, total / full_marks, _ids(columns), *separations(code[:, columns]))
+    if size.selected:
+        yield "selected", (*size.selected[:2], _ids(size.selected.columns))
+    if size.joint:
+        for relation in relations(size.joint, len(code), size.m, *map(float, tally.moments())):
+            yield "properties", relation[:3]
+            for cell in relation.cells:
+                yield "joint", (relation.name, *cell)

@@ -1,0 +1,195 @@
+"""Drive one experiment in its output folder: skip it, resume it or run it, then publish its files."""
+
+import platform
+import re
+import shutil
+import time
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from hiercode import __version__, record
+from hiercode.config.schema import Config
+from hiercode.datasets.load import fingerprint, load_corpus
+from hiercode.errors import DataError, Stopped, some
+from hiercode.experiments.kinds import KINDS, Kind
+from hiercode.experiments.stages import Stages
+from hiercode.files import csv_bytes, digest, json_bytes, writing
+from hiercode.folders import OutputFolder
+from hiercode.notices import log_only, logged_to, notice
+from hiercode.parallel import Workers
+from hiercode.record import Record, read_record
+from hiercode.stopping import Stopper
+
+LOG = "hiercode.log"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How to run. None of this changes a result."""
+
+    workers: Workers = field(default_factory=Workers)
+    stopper: Stopper = field(default_factory=Stopper)
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What is asked, set against what the folder holds."""
+
+    kind: Kind
+    config: Config
+    data: str
+    key: str
+    earlier: Record | None
+    changed: list[str]
+
+    @classmethod
+    def of(cls, command: str, config: Config, out: Path) -> "_Request":
+        kind, data, earlier = KINDS[command], fingerprint(config.dataset), read_record(out)
+        key = digest(json_bytes([data, kind.identity(config)]))[:24]
+        return cls(kind, config, data, key, earlier, earlier.changed_files(out) if earlier else [])
+
+    @property
+    def finished_parts(self) -> list[str]:
+        return self.earlier.parts if self.earlier and self.earlier.key == self.key else []
+
+    @property
+    def new_parts(self) -> list[str]:
+        return [part for part in self.kind.parts(self.config) if part not in self.finished_parts]
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(
+            self.earlier
+            and self.earlier.dataset == self.config.name
+            and not self.new_parts
+            and not self.changed
+        )
+
+
+def preview(command: str, config: Config, out: Path, conditions: Conditions) -> str:
+    """What a run would do. Writes nothing."""
+    request = _Request.of(command, config, out)
+    if request.is_finished and not conditions.force:
+        return "finished, nothing to do"
+    plan = request.kind.plan(
+        config, load_corpus(config.dataset, request.kind.multilabel), request.kind.parts(config)
+    )
+    return f"{plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}"
+
+
+def run_experiment(command: str, config: Config, out: Path, conditions: Conditions) -> bool:
+    """Leave the finished results in `out`. Returns whether there was work to do."""
+    fingerprinted = _Request.of(command, config, out)  # missing data is reported before a folder is made
+    folder = OutputFolder(out)
+    with folder.locked(), logged_to(out / LOG):
+        request = (
+            fingerprinted if fingerprinted.earlier == read_record(out) else _Request.of(command, config, out)
+        )
+        log_only(f"hiercode {__version__}: {command} on {config.name}")
+        if request.is_finished and not conditions.force:
+            notice(f"Nothing to do: {out} holds these results. --force runs them again.")
+            return False
+        try:
+            _compute(request, folder, conditions)
+        except Stopped as stop:
+            log_only(str(stop))
+            raise Stopped(
+                f"{stop} Progress is saved in {out}; the same command goes on from there.", stop.exit_status
+            ) from None
+        except Exception as error:
+            log_only(f"Failed: {error}")
+            raise
+        notice(f"Results are in {out}")
+        return True
+
+
+def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) -> None:
+    kind, config = request.kind, request.config
+    started, clock = _now(), time.monotonic()
+    recorded = [record.NAME, *request.earlier.files] if request.earlier else []
+    unrecorded = [
+        name for name in [record.NAME, *(f"{file}.csv" for file in kind.files)] if name not in recorded
+    ]
+    folder.claim(unrecorded)
+    conditions.stopper.check()
+
+    corpus = load_corpus(config.dataset, kind.multilabel)
+    if fingerprint(config.dataset) != request.data:
+        raise DataError(f"{corpus.source} changed while it was being read. Run the command again.")
+    checkpoints = _checkpoints(folder.path, request.key)
+    plan = kind.plan(config, corpus, request.finished_parts + request.new_parts)
+    if conditions.force:
+        shutil.rmtree(checkpoints, ignore_errors=True)
+    saved = ", less what is saved" if checkpoints.exists() else ""
+    notice(f"{config.name}: {plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}{saved}.")
+    tables = plan.run(Stages(checkpoints, conditions.workers, conditions.stopper))
+
+    files = {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()}
+    files[record.NAME] = Record(
+        format_version=record.FORMAT_VERSION,
+        command=kind.name,
+        dataset=config.name,
+        synthetic=config.dataset.corpus == "demo",
+        seed=config.seed,
+        key=request.key,
+        parts=plan.parts,
+        data_fingerprint=request.data,
+        config=asdict(config),
+        files={name: digest(content) for name, content in files.items()},
+        versions={"hiercode": __version__, "python": platform.python_version()}
+        | {package: version(package) for package in ("numpy", "scipy", "scikit-learn", "numba")},
+        host={"name": platform.node(), "platform": platform.platform(), **asdict(conditions.workers)},
+        started=started,
+        finished=_now(),
+        seconds=round(time.monotonic() - clock, 2),
+    ).to_bytes()
+    with conditions.stopper.uninterrupted():
+        folder.claim(unrecorded)
+        folder.stage(files)
+        _set_aside(request, folder)
+        folder.publish(files)  # run.json comes last, so it never vouches for files that are not there
+
+
+def _checkpoints(out: Path, key: str) -> Path:
+    return OutputFolder(out).private / "checkpoints" / key
+
+
+def _set_aside(request: _Request, folder: OutputFolder) -> None:
+    """Move results that differ in settings or data, or that the user has edited, to a subfolder."""
+    earlier, out = request.earlier, folder.path
+    if not earlier:
+        return
+    edited = [name for name in earlier.changed_files(out) if (out / name).exists() and not folder.wrote(name)]
+    if earlier.key == request.key and not edited:
+        return
+    # The name is fixed by the record, which moves last, so a move that was cut short is taken up again.
+    aside = out / record.EARLIER / re.sub(r"\W", "", f"{earlier.finished[:19]}_{earlier.key[:8]}")
+    names = [name for name in [*earlier.files, record.NAME] if (out / name).exists()]
+    while any((aside / name).exists() for name in names):
+        aside = aside.with_name(aside.name + "_")
+    with writing(aside):
+        aside.mkdir(parents=True, exist_ok=True)
+        source, target = _checkpoints(out, earlier.key), _checkpoints(aside, earlier.key)
+        if earlier.key != request.key and source.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.rename(target)
+        for name in names:
+            (out / name).rename(aside / name)
+    reason = (
+        "had other settings or data" if earlier.key != request.key else f"had been edited ({some(edited)})"
+    )
+    notice(f"The earlier results {reason}; they are now in {aside}")
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        if seconds >= 2 * size:
+            return f"estimated at {seconds / size:.0f} {unit}"
+    return "estimated at a few seconds"

@@ -1,0 +1,105 @@
+"""Cut the scoring of one size of matrix into units of about a second, and merge their tallies."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from hiercode.arrays import Arrays
+from hiercode.coding import space, tally
+from hiercode.coding.ballots import Ballots
+from hiercode.coding.kernel import score_grid, score_list
+from hiercode.coding.properties import Columns, Joint, tally_jointly
+from hiercode.coding.tally import Tally
+from hiercode.experiments.stages import Stage, Stages
+
+UNIT_SECONDS = 0.8
+# Rough costs per matrix, document and class. They size units and estimates, and change no result.
+GRID_SECONDS = 1.6e-11
+LIST_SECONDS = 6e-10
+# Preparing a head or a tail costs as much as scoring this many matrices.
+PREPARATION = 100
+MAX_DRAWS_A_UNIT = 50_000
+
+
+def seconds_per_matrix(documents: int, classes: int, m: int, on_grid: bool) -> float:
+    return max(documents, 128) * classes * (GRID_SECONDS if on_grid else LIST_SECONDS * (1 + m / 30))
+
+
+@dataclass(frozen=True)
+class Scoring:
+    ballots: Ballots
+    m: int
+    keep: int
+    columns: Columns | None = None  # given only where properties are wanted
+
+    def enumerate(self, stages: Stages, name: str) -> tuple[Tally, Joint | None]:
+        units = {str(number): blocks for number, blocks in enumerate(self._block_groups())}
+        return self._run(stages, name, _score_blocks, units)
+
+    def sample(self, stages: Stages, name: str, draws: int, seed: int) -> tuple[Tally, Joint | None]:
+        """The draws depend on the seed, the size and the number of columns, and not on the votes."""
+        batch = 2 ** int(math.log2(max(MAX_DRAWS_A_UNIT * 20 // len(self.ballots.code) ** 2, 16)))
+        units = {str(start): (seed, start, min(batch, draws - start)) for start in range(0, draws, batch)}
+        return self._run(stages, name, _score_draws, units)
+
+    def _run(
+        self, stages: Stages, name: str, task: Callable[..., Arrays], units: dict
+    ) -> tuple[Tally, Joint | None]:
+        merge = partial(_merge, keep=self.keep)
+        merged = stages.run(Stage(name, task, self, units, UNIT_SECONDS * len(units), merge, threads=True))
+        return _tally(merged), Joint(merged["cells"], merged["sums"]) if self.columns else None
+
+    def _block_groups(self) -> Iterator[list[space.Block]]:
+        classes, columns = self.ballots.code.shape
+        cost = seconds_per_matrix(
+            len(self.ballots.copies), classes, self.m, on_grid=not self.ballots.share_ties
+        )
+        side = min(space.SIDE, 2 ** max(4, round(math.log2(UNIT_SECONDS / cost) / 2)))
+        group, work = [], 0
+        for block in space.blocks(columns, self.m, side):
+            group.append(block)
+            work += (block.heads + PREPARATION) * (block.tails + PREPARATION)
+            if work >= side**2 // 2:
+                yield group
+                group, work = [], 0
+        if group:
+            yield group
+
+
+def _score_blocks(scoring: Scoring, blocks: list[space.Block]) -> Arrays:
+    def score(block: space.Block) -> Arrays:
+        heads, tails = space.heads_and_tails(scoring.ballots.code.shape[1], scoring.m, block)
+        totals = score_grid(scoring.ballots, heads, tails)
+        found = tally.tally_grid(totals, heads, tails, scoring.keep)._asdict()
+        if scoring.columns:
+            found |= tally_jointly(
+                scoring.columns, heads, tails, totals, scoring.ballots.full_marks
+            )._asdict()
+        return found
+
+    return reduce(partial(_merge, keep=scoring.keep), map(score, blocks))
+
+
+def _score_draws(scoring: Scoring, unit: tuple[int, int, int]) -> Arrays:
+    seed, start, count = unit
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(scoring.m, start)))
+    matrices = space.draw_matrices(scoring.ballots.code.shape[1], scoring.m, count, rng)
+    totals = score_list(scoring.ballots, matrices)
+    found = tally.tally_list(totals, matrices, scoring.keep)._asdict()
+    if scoring.columns:
+        found |= tally_jointly(
+            scoring.columns, matrices[:1, :0], matrices, totals[None], scoring.ballots.full_marks
+        )._asdict()
+    return found
+
+
+def _tally(arrays: Arrays) -> Tally:
+    return Tally(*(arrays[name] for name in Tally._fields))
+
+
+def _merge(first: Arrays, second: Arrays, keep: int) -> Arrays:
+    summed = {name: first[name] + second[name] for name in Joint._fields if name in first}
+    return tally.merge(_tally(first), _tally(second), keep)._asdict() | summed

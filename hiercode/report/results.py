@@ -1,0 +1,56 @@
+"""Finished results, read back from their folders."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hiercode import record
+from hiercode.errors import DataError, some
+from hiercode.files import read_csv
+from hiercode.notices import notice
+from hiercode.record import Record, read_record
+
+Rows = list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    record: Record
+
+    @classmethod
+    def open(cls, folder: Path) -> "Result":
+        found = read_record(folder)
+        if found is None:
+            raise DataError(f"{folder} holds no finished results.")
+        return cls(folder, found)
+
+    def rows(self, name: str, **wanted: object) -> Rows:
+        """The rows of a file, or none if this run did not write it, that have the wanted values."""
+        rows = read_csv(self.folder / f"{name}.csv") if f"{name}.csv" in self.record.files else []
+        return [row for row in rows if all(row[field] == str(value) for field, value in wanted.items())]
+
+    @property
+    def dataset(self) -> str:
+        return self.record.dataset + (" (synthetic)" if self.record.synthetic else "")
+
+
+def find_results(top: Path) -> list[Result]:
+    """Those under a folder, without the earlier ones that were set aside."""
+    results = []
+    for folder in sorted(path.parent for path in top.rglob(record.NAME)):
+        above = folder.relative_to(top).parts
+        if (
+            record.EARLIER in above
+            or any(part.startswith(".") for part in above)
+            or not (found := read_record(folder))
+        ):
+            continue
+        if changed := found.changed_files(folder):
+            notice(f"Left out {folder}: {some(changed)} changed after the run. Run it again to restore them.")
+        else:
+            results.append(Result(folder, found))
+    if not results:
+        raise DataError(
+            f"There are no finished results under {top}. Run an experiment first, such as 'hiercode enumerate'."
+        )
+    return results
