@@ -1,3 +1,34 @@
-"""Coding matrices and label-dependent term weighting for text classification."""
+"""Coding matrices and label-dependent term weighting for text classification.
+
+The names in `__all__` are the public interface. Submodules are private and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hiercode.estimators.coding import CodingMatrixClassifier
+    from hiercode.estimators.scores import hierarchical_jaccard, hierarchical_jaccard_scorer
+    from hiercode.estimators.weighting import TermWeighter, WeightedBinaryRelevance
 
 __version__ = "0.1.0"
+__all__ = [
+    "CodingMatrixClassifier",
+    "TermWeighter",
+    "WeightedBinaryRelevance",
+    "hierarchical_jaccard",
+    "hierarchical_jaccard_scorer",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, as scikit-learn takes seconds to load and most commands start without it."""
+    if name in __all__:
+        for module in ("scores", "coding", "weighting"):
+            if found := getattr(import_module(f"hiercode.estimators.{module}"), name, None):
+                return found
+    raise AttributeError(f"module 'hiercode' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

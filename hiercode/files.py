@@ -8,7 +8,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -21,15 +21,7 @@ from hiercode.errors import HiercodeError
 # A spreadsheet runs a cell that starts like this. Leading apostrophes count, so escaping is reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-DAMAGED_ARCHIVE = (
-    ValueError,
-    KeyError,
-    EOFError,
-    NotImplementedError,
-    RuntimeError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+DAMAGED_ARCHIVE = (ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @contextmanager
@@ -65,9 +57,11 @@ def write_bytes(path: Path, content: bytes) -> None:
         stream.write(content)
 
 
-def write_arrays(path: Path, arrays: Arrays) -> None:
+def write_arrays(path: Path, arrays: Arrays, texts: Mapping[str, str] | None = None) -> None:
     """An .npz archive that never holds a pickle, and whose bytes depend on the arrays alone."""
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, text in (texts or {}).items():
+            archive.writestr(zipfile.ZipInfo(name), text)
         for name, values in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
@@ -77,10 +71,9 @@ def read_arrays(path: Path) -> Arrays:
     """Raises one of DAMAGED_ARCHIVE, or OSError, unless every array matches its checksum."""
     with zipfile.ZipFile(path) as archive:
         return {
-            name.removesuffix(".npy"): np.lib.format.read_array(
-                io.BytesIO(archive.read(name)), allow_pickle=False
-            )
+            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()
+            if name.endswith(".npy")
         }
 
 

@@ -111,3 +111,12 @@ def overlaps(truths: Sequence[ClassPath], classes: Sequence[ClassPath]) -> tuple
     """`overlap` as two tables, a row per true class. A true class need not be among `classes`."""
     table = np.array([[overlap(truth, guess) for guess in classes] for truth in truths], dtype=np.int64)
     return table[..., 0], table[..., 1]
+
+
+def without_shared_root(paths: Iterable[ClassPath]) -> tuple[list[ClassPath], str]:
+    """If all paths share their first part, that is the root."""
+    paths = list(paths)
+    tops = {path[:1] for path in paths}
+    if len(tops) == 1 and any(len(path) > 1 for path in paths):
+        return [path[1:] for path in paths], paths[0][0]
+    return paths, ""

@@ -60,9 +60,7 @@ class Workers:
 
                 failures += (KilledWorker, OSError)
                 shared = _Parcel(shared)
-                stack.enter_context(
-                    parallel_config("dask", n_jobs=-1, scatter=[shared], wait_for_workers_timeout=30)
-                )
+                stack.enter_context(parallel_config("dask", n_jobs=-1, scatter=[shared], wait_for_workers_timeout=30))
             elif threads:
                 stack.enter_context(parallel_config("threading", n_jobs=self.cores))
             else:
@@ -114,9 +112,7 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ConfigError(
-            "--scheduler needs Dask. In hiercode's checkout, run: pip install '.[dask]'"
-        ) from None
+        raise ConfigError("--scheduler needs Dask. In hiercode's checkout, run: pip install '.[dask]'") from None
     for name in ("distributed", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:

@@ -35,3 +35,18 @@ def hold_out(labels: Sequence[Sequence[Hashable]], share: float, seed: int) -> A
         held[rows[:taken]] = True
         owed = min(owed - taken, 1.0)  # many one-document classes must not drain the next large one
     return held
+
+
+def validation_masks(labels: Sequence[Sequence[Hashable]], seed: int, share: float = 0.2) -> list[Array]:
+    """One held-out share of a large corpus; of a small one, folds, as one share would be too noisy.
+
+    No mask takes all documents of a stratum, so a class of one document is never validated.
+    """
+    if len(labels) >= 5000:
+        return [hold_out(labels, share, seed)]
+    folds = 3 if len(labels) >= 1000 else 5
+    assigned = assign_folds(labels, folds, seed)
+    for rows in _strata(labels, np.random.default_rng(seed)):
+        if len(rows) == 1:
+            assigned[rows] = -1
+    return [assigned == fold for fold in range(folds) if (assigned == fold).any()] or [assigned >= 0]

@@ -25,12 +25,7 @@ class Svm:
 
         # dual="auto" would change the solver with the shape of the data.
         return LinearSVC(
-            C=self.c,
-            loss=self.loss,
-            tol=self.tolerance,
-            max_iter=self.max_iterations,
-            dual=True,
-            random_state=seed,
+            C=self.c, loss=self.loss, tol=self.tolerance, max_iter=self.max_iterations, dual=True, random_state=seed
         )
 
 
@@ -50,10 +45,7 @@ def fit_exclusively(estimator: Any, features: Matrix, positive: Array) -> Any:
     """Fit any scikit-learn classifier to 0 and 1, with the same result under threads as without."""
     if not isinstance(features, np.ndarray) and features.indices.dtype != np.int32:
         features = features.copy()
-        features.indices, features.indptr = (
-            features.indices.astype(np.int32),
-            features.indptr.astype(np.int32),
-        )
+        features.indices, features.indptr = (features.indices.astype(np.int32), features.indptr.astype(np.int32))
     with _ONE_FIT_AT_A_TIME:
         return estimator.fit(features, positive.astype(np.int8))
 

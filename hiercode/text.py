@@ -80,8 +80,7 @@ def _count(texts: Iterable[str], split: Callable[[str], list[str]]) -> TermCount
     terms = sorted(numbers)
     rank = np.argsort([numbers[term] for term in terms]).astype(np.int32)
     matrix = sparse.csr_matrix(
-        (np.ones(len(found), dtype=np.float32), rank[np.asarray(found)], ends),
-        shape=(len(ends) - 1, len(terms)),
+        (np.ones(len(found), dtype=np.float32), rank[np.asarray(found)], ends), shape=(len(ends) - 1, len(terms))
     )
     matrix.sum_duplicates()
     return TermCounts(matrix, terms)
@@ -89,9 +88,7 @@ def _count(texts: Iterable[str], split: Callable[[str], list[str]]) -> TermCount
 
 def in_vocabulary(counts: TermCounts, vocabulary: Mapping[str, int]) -> Matrix:
     """The counts with a column per term of a sorted vocabulary; other terms are dropped."""
-    position = np.fromiter(
-        map(vocabulary.get, counts.terms, repeat(-1)), dtype=np.int32, count=len(counts.terms)
-    )
+    position = np.fromiter(map(vocabulary.get, counts.terms, repeat(-1)), dtype=np.int32, count=len(counts.terms))
     known = counts.matrix[:, position >= 0]
     columns = position[position >= 0][known.indices]
     return sparse.csr_matrix((known.data, columns, known.indptr), shape=(known.shape[0], len(vocabulary)))

@@ -64,9 +64,7 @@ def open_bytes(path: Path, streaming: bool = False) -> IO[bytes]:
     if path != STDIN:
         return path.open("rb")
     return (
-        open(sys.stdin.fileno(), "rb", closefd=False)
-        if streaming
-        else io.BufferedReader(io.BytesIO(standard_input()))
+        open(sys.stdin.fileno(), "rb", closefd=False) if streaming else io.BufferedReader(io.BytesIO(standard_input()))
     )
 
 
@@ -78,12 +76,7 @@ def _sniff_encoding(head: bytes, path: Path) -> str | None:
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 8 > 10 * min(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"
-    if (
-        even
-        or odd
-        or head.startswith(b"%PDF")
-        or len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 20 + 4
-    ):
+    if even or odd or head.startswith(b"%PDF") or len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 20 + 4:
         raise DataError(f"{shown(path)} is a binary file, not text. Save it as CSV, JSON Lines or xlsx.")
     return None
 
@@ -114,22 +107,16 @@ def _bounded(text: IO[str], path: Path, longest: int, limit: int) -> Iterator[st
             number += 1
             limit -= len(line)
             if len(line) > longest:
-                raise DataError(
-                    f"{shown(path)}, line {number}: over {longest:,} characters, the limit. Split it up."
-                )
+                raise DataError(f"{shown(path)}, line {number}: over {longest:,} characters, the limit. Split it up.")
             if limit < 0:
-                raise DataError(
-                    f"{shown(path)} unpacks to more than the limit for its size. Unpack it first."
-                )
+                raise DataError(f"{shown(path)} unpacks to more than the limit for its size. Unpack it first.")
             yield line
     except UnicodeError:
-        raise DataError(
-            f"{shown(path)}, after line {number}: cannot decode the text. Set --encoding."
-        ) from None
+        raise DataError(f"{shown(path)}, after line {number}: cannot decode the text. Set --encoding.") from None
 
 
 def _decoded(lines: Iterator[str], path: Path, encoding: str | None) -> Iterator[str]:
-    seen = set()
+    seen: set[bool] = set()
     for number, line in enumerate(lines, start=1):
         if not line.isascii():
             undecoded = bool(_UNDECODED.search(line))

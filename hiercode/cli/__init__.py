@@ -35,9 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
         message, status = error.format_message(), error.exit_code
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        message = f"Error: {error.format_message()}" + (
-            f"\nSee '{context.command_path} --help'." if context else ""
-        )
+        message = f"Error: {error.format_message()}" + (f"\nSee '{context.command_path} --help'." if context else "")
         status = error.exit_code
     except Stopped as stop:
         message, status = str(stop), stop.exit_status

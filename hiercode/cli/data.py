@@ -19,22 +19,14 @@ def list_() -> None:
     from hiercode.report.table import Table
 
     def status(name: str) -> str:
-        return (
-            "built in" if name not in catalog.DOWNLOADS else "installed" if catalog.find(name) else "missing"
-        )
+        return "built in" if name not in catalog.DOWNLOADS else "installed" if catalog.find(name) else "missing"
 
     rows = [[name, status(name), description] for name, description in catalog.DESCRIPTIONS.items()]
-    click.echo(
-        Table(
-            "corpora", f"Data folder: {catalog.data_folder()}", ["corpus", "status", "content"], rows
-        ).text()
-    )
+    click.echo(Table("corpora", f"Data folder: {catalog.data_folder()}", ["corpus", "status", "content"], rows).text())
 
 
 @data.command()
-@click.argument(
-    "names", nargs=-1, required=True, type=click.Choice(["odp", "reuters"]), metavar="odp|reuters..."
-)
+@click.argument("names", nargs=-1, required=True, type=click.Choice(["odp", "reuters"]), metavar="odp|reuters...")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),

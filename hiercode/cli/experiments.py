@@ -27,9 +27,7 @@ def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None,
 def _experiment(name: str, usual_config: str, help: str, *own: Decorator) -> click.Command:
     @click.command(name, help=help)
     @together(*own, options.config_option, options.data_option)
-    @click.option(
-        "--out", type=click.Path(path_type=Path), metavar="DIR", help=f"Default: results/<dataset>/{name}."
-    )
+    @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help=f"Default: results/<dataset>/{name}.")
     @together(options.seed_option, options.running, options.reading_test, options.hierarchy_option)
     @together(options.reading_labels, options.reading_texts)
     @click.pass_obj
@@ -71,21 +69,14 @@ _scoring = together(
     _validation_folds,
 )
 
-enumerate_ = _experiment(
-    "enumerate", "odp7", "Score every coding matrix of the given sizes.", _sizes, _scoring
-)
+enumerate_ = _experiment("enumerate", "odp7", "Score every coding matrix of the given sizes.", _sizes, _scoring)
 sample = _experiment(
     "sample",
     "odp7",
     "Score coding matrices drawn uniformly.",
     _sizes,
     setting("--n", "coding.n", "Matrices to draw for each size (default 100000).", "N"),
-    setting(
-        "--pool",
-        "coding.pool",
-        "Columns to draw and train where there are too many to list (default 200).",
-        "N",
-    ),
+    setting("--pool", "coding.pool", "Columns to draw and train where there are too many to list (default 200).", "N"),
     setting("--confidence", "coding.confidence", "Of the intervals (default 0.95).", "LEVEL"),
     _scoring,
 )
@@ -111,11 +102,7 @@ weight = _experiment(
         multiple=True,
     ),
     setting(
-        "--subset",
-        "weighting.subsets",
-        "FirstK keeps the K largest labels, as in First9.",
-        "NAMES",
-        multiple=True,
+        "--subset", "weighting.subsets", "FirstK keeps the K largest labels, as in First9.", "NAMES", multiple=True
     ),
     setting(
         "--top-terms",
@@ -132,17 +119,12 @@ weight = _experiment(
 @click.command()
 @click.argument("configs", nargs=-1, required=True, metavar="CONFIG...")
 @click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Default: the config's `out`, or results/<config>.",
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: the config's `out`, or results/<config>."
 )
 @click.option("--dry-run", is_flag=True, help="List what would run, with estimates.")
 @together(options.seed_option, options.running)
 @click.pass_obj
-def run(
-    invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_run: bool, **running: Any
-) -> int:
+def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_run: bool, **running: Any) -> int:
     """Run every experiment that the configs list."""
     conditions = _conditions(**running)
 
@@ -154,8 +136,7 @@ def run(
 
     paths = [find_config(name) for name in configs]
     batches = [
-        read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags())
-        for path in paths
+        read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags()) for path in paths
     ]
     root, jobs = out or batches[0][0], [job for _, own in batches for job in own]
     batch.check_folders(jobs, root)

@@ -1,1 +1,137 @@
-COMMANDS = ()
+"""train, predict and evaluate."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hiercode.cli import options
+from hiercode.cli.options import Invocation, setting, together
+from hiercode.errors import ConfigError
+
+if TYPE_CHECKING:
+    from hiercode.config.schema import Dataset
+    from hiercode.models.training import Training
+
+_model = click.option(
+    "--model", "model_path", required=True, type=click.Path(path_type=Path), metavar="FILE", help="The model file."
+)
+_back_off = click.option(
+    "--back-off",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Climb to a parent class until the probability is at least P.",
+)
+
+
+def _write(rows: Iterable[Sequence[object]]) -> None:
+    """As UTF-8 whatever the locale, since it is data."""
+    from hiercode.files import csv_bytes
+
+    sys.stdout.buffer.write(csv_bytes(rows))
+    sys.stdout.buffer.flush()
+
+
+def _own_files(invocation: Invocation) -> "Dataset":
+    if "dataset.data" not in invocation.settings:
+        raise ConfigError("Name the documents with --data FILE, or --data - for standard input.")
+    return invocation.config(None).dataset
+
+
+@click.command()
+@together(options.data_option, _model)
+@setting("--metric", "model.metric", "jaccard, accuracy, hierarchical_f1; or micro_f1, macro_f1, hamming_loss.", "NAME")
+@setting("--code", "model.code", "one-vs-rest, one-vs-one, tree, dense, sparse, search or a matrix file.", "NAME|FILE")
+@setting("--m", "model.m", "Columns of a dense, sparse or searched code; alone, it means search.", "N")
+@setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
+@setting("--scheme", "model.scheme", "Term weights, fitted for each SVM, as in rrfl or 'sidf*sqrt(rf)'.", "NAME")
+@setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME")
+@together(options.config_option, options.seed_option, options.jobs_option, options.verbosity)
+@together(options.reading_test, options.hierarchy_option, options.reading_labels, options.reading_texts)
+@click.pass_obj
+def train(invocation: Invocation, model_path: Path, config_name: str | None, jobs: int | None) -> None:
+    """Fit a classifier and save it. What is not given is chosen by validation."""
+    from hiercode.stopping import Stopper
+
+    click.get_current_context().with_resource(Stopper().listening())
+
+    from hiercode.datasets.load import load_corpus
+    from hiercode.models import applying, modelfile, training
+    from hiercode.parallel import Workers
+
+    config = invocation.config(config_name)
+    corpus = load_corpus(config.dataset, multilabel=False)
+    modelfile.check_writable(model_path)
+    is_test = corpus.is_test
+    result = training.train(
+        corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, Workers(jobs)
+    )
+    modelfile.save_model(result.model, model_path)
+    if not invocation.quiet:
+        click.echo(f"{_describe(result)}\nSaved {model_path}")
+        if is_test is not None:
+            scores, _ = applying.evaluate(result.model, corpus.take(is_test))
+            click.echo("On the test documents: " + ", ".join(f"{name} {value:.4f}" for name, value in scores.items()))
+
+
+def _describe(result: "Training") -> str:
+    from hiercode.report.table import Table
+
+    rows = []
+    for trial in result.trials:
+        recipe, rule = trial.recipe, trial.rule
+        terms = (
+            recipe.terms
+            + ", sublinear" * (recipe.counting == "sublinear")
+            + f", title x{recipe.lead_weight}" * (recipe.lead_weight > 1)
+        )
+        decision = rule.get("decoder") or f"above {rule['threshold']:g}" + ", or the best" * rule["at_least_one"]
+        code = recipe.code + (f", m={recipe.m}" if recipe.m else "")
+        mark = "<- chosen" * (recipe == result.chosen.recipe)
+        rows.append([terms, recipe.scheme or "none", code, f"{recipe.c:g}", decision, f"{abs(trial.score):.4f}", mark])
+    caption = f"Judged on {result.validation_documents:,} validation documents from the training data."
+    return Table("trials", caption, ["features", "weights", "code", "C", "decision", result.metric, ""], rows).text()
+
+
+@click.command()
+@together(_model, options.data_option)
+@click.option("--top-k", type=click.IntRange(min=1), metavar="K", help="Give the K best classes.")
+@_back_off
+@click.option("--notes", is_flag=True, help="Add a `note` field that marks documents with no known term.")
+@together(options.verbosity, options.reading_texts)
+@setting(
+    "--label-column",
+    "dataset.label_columns",
+    "Ignored, so that one set of flags serves all commands.",
+    "FIELD",
+    multiple=True,
+)
+@click.pass_obj
+def predict(invocation: Invocation, model_path: Path, top_k: int | None, back_off: float | None, notes: bool) -> None:
+    """Write id,label,score as CSV, a row per document."""
+    from hiercode.models import applying, modelfile
+
+    if top_k and back_off is not None:
+        raise ConfigError("--back-off gives one class, so it cannot go with --top-k. Leave out one of them.")
+    dataset = _own_files(invocation)
+    for rows in applying.predict(modelfile.load_model(model_path), dataset, top_k, back_off, notes):
+        _write(rows)
+
+
+@click.command()
+@together(_model, options.data_option)
+@click.option("--per-class", is_flag=True, help="Write a table per class in place of the metrics.")
+@together(_back_off, options.verbosity, options.reading_labels, options.reading_texts)
+@click.pass_obj
+def evaluate(invocation: Invocation, model_path: Path, per_class: bool, back_off: float | None) -> None:
+    """Write metric,value as CSV, for labelled documents."""
+    from hiercode.models import applying, modelfile
+
+    dataset, model = _own_files(invocation), modelfile.load_model(model_path)
+    scores, table = applying.evaluate(model, applying.read_labelled(model, dataset), back_off)
+    _write(table if per_class else [("metric", "value"), *scores.items()])
+
+
+COMMANDS = (train, predict, evaluate)

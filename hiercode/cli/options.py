@@ -29,9 +29,7 @@ class Invocation:
 
         return {
             key: convert(
-                key,
-                Node([Node(one, flag) for one in given] if isinstance(given, tuple) else str(given), flag),
-                Path(),
+                key, Node([Node(one, flag) for one in given] if isinstance(given, tuple) else str(given), flag), Path()
             )
             for key, (flag, given) in self.settings.items()
         }
@@ -50,7 +48,8 @@ class Invocation:
             base = read_config(bundled_folder() / f"{usual}.yaml")
             if not catalog.find(corpus := base["dataset.corpus"]):
                 notice(
-                    f"The {corpus} corpus is not installed, so this runs on the synthetic demo. Get it with: hiercode data fetch {corpus}"
+                    f"The {corpus} corpus is not installed, so this runs on the synthetic demo. Get it with: "
+                    f"hiercode data fetch {corpus}"
                 )
                 base = read_config(bundled_folder() / "demo.yaml")
         return build_config(overlay(base, flags))
@@ -64,13 +63,7 @@ def setting(flag: str, key: str, help: str, metavar: str | None = None, **detail
     if "/" in flag:
         details["default"] = None
     return click.option(
-        flag,
-        key.replace(".", "_"),
-        help=help,
-        metavar=metavar,
-        callback=remember,
-        expose_value=False,
-        **details,
+        flag, key.replace(".", "_"), help=help, metavar=metavar, callback=remember, expose_value=False, **details
     )
 
 
@@ -114,28 +107,16 @@ debug_option = click.option(
 )
 verbosity = together(
     click.option(
-        "--quiet",
-        "-q",
-        is_flag=True,
-        expose_value=False,
-        callback=_set_quiet,
-        help="No notices, progress or summary.",
+        "--quiet", "-q", is_flag=True, expose_value=False, callback=_set_quiet, help="No notices, progress or summary."
     ),
     debug_option,
 )
 config_option = click.option(
-    "--config",
-    "config_name",
-    metavar="NAME|FILE",
-    help="odp7, odp71, reuters, demo or a YAML file. Flags override it.",
+    "--config", "config_name", metavar="NAME|FILE", help="odp7, odp71, reuters, demo or a YAML file. Flags override it."
 )
 seed_option = setting("--seed", "seed", "Fixes the documents, folds and SVMs (default 0).", "N")
 jobs_option = click.option(
-    "--jobs",
-    "-j",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Cores to use (default: all, for long work).",
+    "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Cores to use (default: all, for long work)."
 )
 data_option = setting(
     "--data", "dataset.data", "Your documents: a file, a folder per class, or - for standard input.", "FILE"
@@ -144,10 +125,7 @@ running = together(
     jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:PORT."),
     click.option(
-        "--max-time",
-        metavar="TIME",
-        callback=_seconds,
-        help="Stop after this long, as in 30m; the next run goes on.",
+        "--max-time", metavar="TIME", callback=_seconds, help="Stop after this long, as in 30m; the next run goes on."
     ),
     click.option("--force", is_flag=True, help="Run again what is finished."),
     verbosity,
@@ -165,16 +143,14 @@ reading_texts = together(
     setting(
         "--format",
         "dataset.format",
-        "csv, tsv, jsonl, json, xlsx, fasttext or libsvm (default: by content).",
+        "csv, tsv, jsonl, json, xlsx, fasttext, libsvm or lines (default: by content).",
         "NAME",
     ),
     setting("--delimiter", "dataset.delimiter", "Between fields (default: by content).", "CHAR"),
     setting("--encoding", "dataset.encoding", "For text that is not Unicode or Windows-1252.", "NAME"),
     setting("--sheet", "dataset.sheet", "The sheet of a workbook.", "NAME"),
     setting("--key", "dataset.key", "The key of a JSON file that holds the documents.", "KEY"),
-    setting(
-        "--features", "dataset.features", "Ready-made features (.npy or .npz), a row per document.", "FILE"
-    ),
+    setting("--features", "dataset.features", "Ready-made features (.npy or .npz), a row per document.", "FILE"),
 )
 reading_labels = together(
     setting(

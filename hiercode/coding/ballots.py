@@ -31,9 +31,7 @@ class Ballots:
         return self.scale * int(self.copies.sum())
 
 
-def cast_ballots(
-    tree: Hierarchy, code: Array, decisions: Array, truths: Sequence[ClassPath], ties: str
-) -> Ballots:
+def cast_ballots(tree: Hierarchy, code: Array, decisions: Array, truths: Sequence[ClassPath], ties: str) -> Ballots:
     """Turn decision values (documents × columns) into ballots under a tie rule."""
     priority = np.argsort(-tree.depths, kind="stable") if ties == "deepest" else np.arange(len(tree))
     true_classes = {path: row for row, path in enumerate(sorted(set(truths)))}
@@ -50,6 +48,4 @@ def cast_ballots(
     true_rows = np.array([true_classes[path] for path in truths])
     identity = np.column_stack([true_rows, np.packbits(votes > 0, axis=1)])
     _, kept, copies = np.unique(identity, axis=0, return_index=True, return_counts=True)
-    return Ballots(
-        code[priority], votes[kept], gains[true_rows[kept]], copies, scale, exact, ties == "expected"
-    )
+    return Ballots(code[priority], votes[kept], gains[true_rows[kept]], copies, scale, exact, ties == "expected")

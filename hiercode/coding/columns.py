@@ -27,7 +27,7 @@ def count_columns(tree: Hierarchy) -> int:
 
 
 def has_both_signs(matrix: Array) -> Array:
-    return (matrix > 0).any(axis=0) & (matrix < 0).any(axis=0)
+    return (matrix.max(axis=0) > 0) & (matrix.min(axis=0) < 0)
 
 
 def with_fixed_sign(matrix: Array) -> Array:

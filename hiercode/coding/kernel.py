@@ -42,11 +42,7 @@ def score_grid(ballots: Ballots, heads: Array, tails: Array) -> Array:
     padded = _pad(heads), _pad(tails)
     totals = np.zeros([len(part) for part in padded], _total_type(ballots.full_marks))
     for batch in _batches(ballots):
-        votes, gains, copies = (
-            ballots.votes[batch].astype(sum_type),
-            ballots.gains[batch],
-            ballots.copies[batch],
-        )
+        votes, gains, copies = (ballots.votes[batch].astype(sum_type), ballots.gains[batch], ballots.copies[batch])
         head_sums, tail_sums = (_sums(ballots.code, votes, part) for part in padded)
         earned = np.zeros(totals.shape, _total_type(ballots.scale * int(copies.sum())))
         _add_grid(head_sums, tail_sums, gains, copies, len(heads), earned)
@@ -125,9 +121,7 @@ def _find_runners(heads: Array, leads: Array, running: Array) -> None:
 
 
 @compiled
-def _add_grid(
-    heads: Array, tails: Array, gains: Array, copies: Array, head_count: int, totals: Array
-) -> None:
+def _add_grid(heads: Array, tails: Array, gains: Array, copies: Array, head_count: int, totals: Array) -> None:
     documents, classes = gains.shape
     leads = np.empty((documents, classes, classes), heads.dtype)
     for d in range(documents):

@@ -110,9 +110,7 @@ def largest(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = _vector(lanes.dtype)
         name = f"llvm.vector.reduce.smax.v{WIDTH}i{lanes.dtype.bitwidth}"
-        reduce = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector.element, [vector]), name
-        )
+        reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector.element, [vector]), name)
         return builder.call(reduce, arguments)
 
     return lanes.dtype(lanes), emit

@@ -81,8 +81,7 @@ def tally_jointly(columns: Columns, heads: Array, tails: Array, totals: Array, f
     head_parts = tuple(_add_up(table, heads) for table in columns)
     tail_parts = tuple(np.ascontiguousarray(_add_up(table, tails).T) for table in columns)
     joint = Joint(
-        np.zeros((len(NAMES), VALUE_BINS, SCORE_BINS), dtype=np.int64),
-        np.zeros((len(NAMES), 3, 2), dtype=np.int64),
+        np.zeros((len(NAMES), VALUE_BINS, SCORE_BINS), dtype=np.int64), np.zeros((len(NAMES), 3, 2), dtype=np.int64)
     )
     _tally(head_parts, tail_parts, totals, full_marks, m, _scales(classes, m)[1], *joint)
     return joint
@@ -131,29 +130,18 @@ def _measure(head: tuple, tails: tuple, m: int, values: Array) -> None:
 
 @compiled
 def _tally(
-    heads: tuple,
-    tails: tuple,
-    totals: Array,
-    full_marks: int,
-    m: int,
-    shifts: Array,
-    cells: Array,
-    sums: Array,
+    heads: tuple, tails: tuple, totals: Array, full_marks: int, m: int, shifts: Array, cells: Array, sums: Array
 ) -> None:
     count = totals.shape[1]
     values = np.empty((len(cells), count), np.uint32)
-    scores, score_bins, targets = (
-        np.empty(count, np.uint32),
-        np.empty(count, np.int32),
-        np.empty(count, np.uint32),
-    )
+    scores, score_bins, targets = (np.empty(count, np.uint32), np.empty(count, np.int32), np.empty(count, np.uint32))
     flat = cells.reshape(len(cells), -1)
     for h in range(len(totals)):
         _measure((heads[0][h], heads[1][h], heads[2][h]), tails, m, values)
         for t in range(count):
             scores[t] = totals[h, t]
         for t in range(count):
-            score_bins[t] = min(np.int32(scores[t] * float(SCORE_BINS) / full_marks), SCORE_BINS - 1)
+            score_bins[t] = min(scores[t] * float(SCORE_BINS) / full_marks, SCORE_BINS - 1.0)
         for p in range(len(cells)):
             x = xx = xy = np.uint64(0)
             shift, own, counts = np.uint32(shifts[p]), values[p], flat[p]

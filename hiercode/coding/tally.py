@@ -38,7 +38,7 @@ class Tally(NamedTuple):
 def tally_grid(totals: Array, heads: Array, tails: Array, keep: int) -> Tally:
     """Heads and tails must be in lexicographic order, so that the grid's order is that of the ties."""
     values, counts = _count(totals)
-    threshold = values[::-1][min(np.searchsorted(np.cumsum(counts[::-1]), keep), len(values) - 1)]
+    threshold = values[::-1][min(int(np.searchsorted(np.cumsum(counts[::-1]), keep)), len(values) - 1)]
     head, tail = _leaders(totals, threshold, keep).T
     return Tally(values, counts, *_best(totals[head, tail], np.hstack([heads[head], tails[tail]]), keep))
 

@@ -66,16 +66,12 @@ def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path
     axes: dict[str, list[Node]] = {}
     for key, node in grid.items():
         if key not in TYPES and key not in ("config", "command"):
-            raise ConfigError(
-                f"{node.place}: unknown key '{key}'. {suggest(key, ['config', *_SHORT_KEYS, *TYPES])}"
-            )
+            raise ConfigError(f"{node.place}: unknown key '{key}'. {suggest(key, ['config', *_SHORT_KEYS, *TYPES])}")
         if not isinstance(node.value, list) or not node.value:
             raise ConfigError(f"{node.place}: '{key}' in a grid takes a list of values, as in [1, 2].")
         axes[key] = node.value
     if math.prod(map(len, axes.values())) > MAX_EXPERIMENTS:
-        raise ConfigError(
-            f"{entry.place}: the grid has over {MAX_EXPERIMENTS:,} points, the limit. Split it."
-        )
+        raise ConfigError(f"{entry.place}: the grid has over {MAX_EXPERIMENTS:,} points, the limit. Split it.")
 
     jobs = []
     for values in product(*axes.values()):
@@ -99,12 +95,8 @@ def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path
             folder = root / _word(fixed["folder"], "folder")
         # The default folder already tells datasets and commands apart.
         unnamed = () if "folder" in fixed else ("config", "command", "dataset.data")
-        varied = [
-            f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed
-        ]
-        jobs.append(
-            Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place)
-        )
+        varied = [f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed]
+        jobs.append(Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place))
     return jobs
 
 
@@ -112,9 +104,7 @@ def _long_keys(nodes: dict[str, Node]) -> dict[str, Node]:
     long = {}
     for key, node in nodes.items():
         if _SHORT_KEYS.get(key, key) in long:
-            raise ConfigError(
-                f"{node.place}: duplicate key '{_SHORT_KEYS.get(key, key)}'. Remove one of them."
-            )
+            raise ConfigError(f"{node.place}: duplicate key '{_SHORT_KEYS.get(key, key)}'. Remove one of them.")
         long[_SHORT_KEYS.get(key, key)] = node
     return long
 

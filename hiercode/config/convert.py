@@ -9,6 +9,7 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from hiercode.coding.codes import NAMES as CODES
 from hiercode.config.schema import AT_LEAST, BELOW, Config, Sizes, Topics, parse_sizes
 from hiercode.config.yamltree import Node, nested_paths
 from hiercode.errors import ConfigError, suggest
@@ -17,19 +18,13 @@ from hiercode.weighting.schemes import FACTORS, Scheme
 Settings = dict[str, Any]
 """Values by dotted key, such as `svm.c`."""
 
-SECTIONS = {name: kind for name, kind in typing.get_type_hints(Config).items() if is_dataclass(kind)}
+SECTIONS: dict[str, Any] = {name: kind for name, kind in typing.get_type_hints(Config).items() if is_dataclass(kind)}
 TYPES: dict[str, Any] = {"name": str, "seed": int} | {
     f"{section}.{key}": kind
     for section, fields in SECTIONS.items()
     for key, kind in typing.get_type_hints(fields).items()
 }
-CODES = ("one-vs-rest", "one-vs-one", "tree", "dense", "sparse", "search")
-_CODE_ALIASES = {
-    "ovr": "one-vs-rest",
-    "ovo": "one-vs-one",
-    "dense-random": "dense",
-    "sparse-random": "sparse",
-}
+_CODE_ALIASES = {"ovr": "one-vs-rest", "ovo": "one-vs-one", "dense-random": "dense", "sparse-random": "sparse"}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _COMMA_LISTS = ("weighting.schemes", "weighting.subsets", "weighting.top_terms")
 
@@ -82,6 +77,8 @@ def convert(key: str, node: Node, folder: Path) -> Any:
             values = [_scalar(key, item, typing.get_args(kind)[0], folder) for item in _items(key, node)]
             return _refine(key, tuple(values))
         value = _scalar(key, node, kind, folder)
+        if key == "model.scheme" and value:
+            return str(Scheme.parse(value))
         return _code(value, folder) if key == "model.code" and value else value
     except ConfigError as error:
         raise ConfigError(f"{node.place}: {error}") from None
@@ -107,9 +104,7 @@ def _scalar(key: str, node: Node, kind: Any, folder: Path) -> Any:
     if Topics in options:
         return tuple(nested_paths(node))
     text = _text(key, node)
-    words = [
-        word for option in options if typing.get_origin(option) is Literal for word in typing.get_args(option)
-    ]
+    words = [word for option in options if typing.get_origin(option) is Literal for word in typing.get_args(option)]
     if text.lower() in words:
         return text.lower()
     if int in options and re.fullmatch(r"[-+]?\d[\d_]{0,30}", text):
@@ -123,10 +118,7 @@ def _scalar(key: str, node: Node, kind: Any, folder: Path) -> Any:
     if str in options and not node.is_null:
         return text
     kinds = {int: "a whole number", float: "a number", bool: "true or false", Path: "a path", str: "text"}
-    expected = [
-        *(["a known word"] if words else []),
-        *(kinds[option] for option in options if option in kinds),
-    ]
+    expected = [*(["a known word"] if words else []), *(kinds[option] for option in options if option in kinds)]
     raise ConfigError(
         f"'{key}' must be {' or '.join(expected)}, not '{text}'. {suggest(text, words) if words else ''}".strip()
     )
@@ -138,9 +130,7 @@ def resolve_path(text: str, folder: Path) -> Path:
 
 def _in_range(key: str, value: float, least: int | None) -> float:
     if value <= 0 if least is None else value < least:
-        raise ConfigError(
-            f"'{key}' must be {'above 0' if least is None else f'at least {least}'}, not {value}."
-        )
+        raise ConfigError(f"'{key}' must be {'above 0' if least is None else f'at least {least}'}, not {value}.")
     if value >= BELOW.get(key, math.inf):
         raise ConfigError(f"'{key}' must be below {BELOW.get(key, math.inf)}, not {value}.")
     return value
@@ -155,9 +145,7 @@ def _refine(key: str, values: tuple[Any, ...]) -> tuple[Any, ...]:
     if key == "weighting.subsets":
         for value in values:
             if not re.fullmatch(r"first[1-9]\d{0,8}", value.lower()):
-                raise ConfigError(
-                    f"'{value}' is not a subset. Write FirstK for the K largest labels, as in First9."
-                )
+                raise ConfigError(f"'{value}' is not a subset. Write FirstK for the K largest labels, as in First9.")
         return tuple(dict.fromkeys(value.capitalize() for value in values))
     return values
 

@@ -54,11 +54,7 @@ def overlay(base: Settings, top: Settings) -> Settings:
 def build_config(settings: Settings) -> Config:
     sections = {
         section: kind(
-            **{
-                key.partition(".")[2]: value
-                for key, value in settings.items()
-                if key.startswith(f"{section}.")
-            }
+            **{key.partition(".")[2]: value for key, value in settings.items() if key.startswith(f"{section}.")}
         )
         for section, kind in SECTIONS.items()
     }

@@ -13,7 +13,7 @@ Sizes = NewType("Sizes", str)
 Topics = NewType("Topics", tuple[ClassPath, ...])
 Command = Literal["enumerate", "sample", "search", "weight"]
 Decoder = Literal["vote", "hamming", "linear", "hinge", "exponential"]
-Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm"]
+Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm", "lines"]
 
 MAX_SIZE = 10_000
 
@@ -59,7 +59,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Coding:
-    m: Sizes = Sizes("")  # noqa: RUF009 - empty leaves the sizes to each command
+    m: Sizes = Sizes("")
     ties: Literal["first", "deepest", "expected"] = "first"
     best: int = 10
     properties: bool = False
@@ -96,9 +96,7 @@ class Model:
     m: int | None = None
     decoder: Decoder | None = None
     scheme: str | None = None
-    metric: (
-        Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None
-    ) = None
+    metric: Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None = None
 
 
 @dataclass(frozen=True)
@@ -133,8 +131,6 @@ def parse_sizes(sizes: str, columns: int = MAX_SIZE) -> list[int]:
     for part in sizes.split(","):
         span = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
         if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= MAX_SIZE:
-            raise ConfigError(
-                f"'{sizes}' is not a list of sizes from 1 to {MAX_SIZE:,}. Write 5, 1-8, 3,4,7 or all."
-            )
+            raise ConfigError(f"'{sizes}' is not a list of sizes from 1 to {MAX_SIZE:,}. Write 5, 1-8, 3,4,7 or all.")
         found.update(range(int(span[1]), int(span[2] or span[1]) + 1))
     return sorted(found)

@@ -31,18 +31,14 @@ def read_yaml(path: Path, error: type[HiercodeError] = ConfigError) -> Node:
     for line in read_lines(path):
         text.append(line)
         if (size := size + len(line)) > MAX_CHARACTERS:
-            raise error(
-                f"{path} is over {MAX_CHARACTERS:,} characters, the limit for YAML. Is it the right file?"
-            )
+            raise error(f"{path} is over {MAX_CHARACTERS:,} characters, the limit for YAML. Is it the right file?")
     try:
         return _build("".join(text), path, error)
     except yaml.YAMLError as problem:
         mark = getattr(problem, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
         reason = getattr(problem, "problem", None) or str(problem).splitlines()[0]
-        raise error(
-            f"{place}: not valid YAML ({reason}). Indent with spaces, and quote text that holds ':'."
-        ) from None
+        raise error(f"{place}: not valid YAML ({reason}). Indent with spaces, and quote text that holds ':'.") from None
 
 
 def _build(text: str, path: Path, error: type[HiercodeError]) -> Node:

@@ -9,16 +9,15 @@ RARE = 5
 
 
 def describe(whole: Corpus) -> list[str]:
-    corpus, test = (
-        (whole, None) if whole.is_test is None else (whole.take(~whole.is_test), whole.take(whole.is_test))
-    )
+    corpus, test = (whole, None) if whole.is_test is None else (whole.take(~whole.is_test), whole.take(whole.is_test))
     sizes, per_document = corpus.label_sizes(), Counter(map(len, corpus.labels))
     lines = [f"Documents: {len(corpus):,}" + (f", and {len(test):,} for testing" if test else "")]
     if corpus.features is not None:
         lines.append(f"Ready-made features: {corpus.features.shape[1]:,}")
     lines += [
         f"Classes with documents: {len(sizes):,}; levels below the root: {corpus.hierarchy.depths.max()}",
-        f"Labels per document: {sizes.total() / len(corpus):.2f} ({'multi' if corpus.is_multilabel else 'single'}-label; "
+        f"Labels per document: {sizes.total() / len(corpus):.2f} "
+        f"({'multi' if corpus.is_multilabel else 'single'}-label; "
         + ", ".join(f"{documents:,} with {labels}" for labels, documents in sorted(per_document.items()))
         + ")",
         "",
@@ -26,9 +25,7 @@ def describe(whole: Corpus) -> list[str]:
         *_tree_lines(corpus),
         "",
     ]
-    return lines + (
-        _problems(corpus, test) or ["No empty texts, rare classes, repeated texts or overlap found."]
-    )
+    return lines + (_problems(corpus, test) or ["No empty texts, rare classes, repeated texts or overlap found."])
 
 
 def _tree_lines(corpus: Corpus) -> list[str]:
@@ -42,9 +39,7 @@ def _tree_lines(corpus: Corpus) -> list[str]:
     while waiting:
         row = waiting.pop()
         path = tree.paths[row]
-        lines.append(
-            f"{own[path]:>8,}  {below[path]:>10,}  {'  ' * len(path)}{path[-1] if path else tree.names[0]}"
-        )
+        lines.append(f"{own[path]:>8,}  {below[path]:>10,}  {'  ' * len(path)}{path[-1] if path else tree.names[0]}")
         waiting += reversed(tree.children[row])
     return lines
 
@@ -62,27 +57,17 @@ def _problems(corpus: Corpus, test: Corpus | None) -> list[str]:
         (f"Rare classes (under {RARE} documents)", "class"): [
             tree.name(path) for path in tree.paths if 0 < sizes[path] < RARE
         ],
-        ("Leaves without documents", "class"): [
-            tree.names[row] for row in tree.leaves if not sizes[tree.paths[row]]
-        ],
-        ("Repeated texts", "text"): [
-            f"ids {corpus.ids[rows[0]]} and {corpus.ids[rows[1]]}" for rows in repeated
-        ],
+        ("Leaves without documents", "class"): [tree.names[row] for row in tree.leaves if not sizes[tree.paths[row]]],
+        ("Repeated texts", "text"): [f"ids {corpus.ids[rows[0]]} and {corpus.ids[rows[1]]}" for rows in repeated],
         ("Repeats with different labels", "text"): [f"id {corpus.ids[rows[0]]}" for rows in conflicting],
     }
     if test:
-        shared = [
-            f"id {one}" for one, text in zip(test.ids, test.texts, strict=True) if _comparable(text) in copies
-        ]
+        shared = [f"id {one}" for one, text in zip(test.ids, test.texts, strict=True) if _comparable(text) in copies]
         found["Overlap of the test file with the training data", "document"] = shared
         found["Labels only in the test file", "label"] = sorted(
             map(tree.name, test.label_sizes().keys() - sizes.keys())
         )
-    return [
-        f"{title}: {counted(len(items), noun)} ({some(items)})"
-        for (title, noun), items in found.items()
-        if items
-    ]
+    return [f"{title}: {counted(len(items), noun)} ({some(items)})" for (title, noun), items in found.items() if items]
 
 
 def _comparable(text: str) -> str:

@@ -2,27 +2,15 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from hiercode.errors import some
-from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.hierarchy import ClassPath, Hierarchy, without_shared_root
 from hiercode.notices import notice
 
 
 def fold(path: ClassPath) -> ClassPath:
     """What is left of a path when letter case and Unicode form are ignored."""
-    return tuple(
-        unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", part).casefold()) for part in path
-    )
-
-
-def without_shared_root(paths: Iterable[ClassPath]) -> tuple[list[ClassPath], str]:
-    """If all paths share their first part, that is the root."""
-    paths = list(paths)
-    tops = {path[:1] for path in paths}
-    if len(tops) == 1 and any(len(path) > 1 for path in paths):
-        return [path[1:] for path in paths], paths[0][0]
-    return paths, ""
+    return tuple(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", part).casefold()) for part in path)
 
 
 def tree_of(written: Counter[ClassPath]) -> Hierarchy:
@@ -46,9 +34,7 @@ class ClassFinder:
         self._root = fold((tree.root,)) if tree.root else ()
         self._whole = {fold(path): path for path in tree.paths}
         self._whole |= {self._root + key: path for key, path in self._whole.items()}
-        self._whole |= {
-            fold((name,)): path for name, path in zip(tree.names, tree.paths, strict=True) if "/" in name
-        }
+        self._whole |= {fold((name,)): path for name, path in zip(tree.names, tree.paths, strict=True) if "/" in name}
         self._endings = defaultdict(list)
         for path in tree.paths * by_ending:
             for start in range(1, len(path)):
@@ -76,7 +62,5 @@ class ClassFinder:
     def report_spellings(self, source: str) -> None:
         if self._respelled:
             pairs = (f"'{written}' as '{name}'" for written, name in sorted(self._respelled.items()))
-            notice(
-                f"{source}: labels that differ only in letter case or Unicode form are one class: {some(pairs)}."
-            )
+            notice(f"{source}: labels that differ only in letter case or Unicode form are one class: {some(pairs)}.")
         self._respelled.clear()

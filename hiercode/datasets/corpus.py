@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +21,7 @@ class Corpus:
     hierarchy: Hierarchy  # from the training documents; a test label may lie outside it
     features: Matrix | None = None  # ready-made, in place of the texts
     is_test: Array | None = None  # None where the split is ours to draw
-    path_separator: str = "none"
+    reading: dict[str, Any] = field(default_factory=dict)  # the fields and separators that were chosen
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -52,10 +53,6 @@ class Corpus:
     def label_matrix(self, labels: Sequence[ClassPath]) -> Matrix:
         """A sparse mask, documents × these labels."""
         column = {label: number for number, label in enumerate(labels)}
-        cells = [
-            (row, column[label]) for row, own in enumerate(self.labels) for label in own if label in column
-        ]
+        cells = [(row, column[label]) for row, own in enumerate(self.labels) for label in own if label in column]
         rows, columns = np.array(cells, dtype=np.int32).reshape(-1, 2).T
-        return sparse.csr_matrix(
-            (np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(self), len(labels))
-        )
+        return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(self), len(labels)))

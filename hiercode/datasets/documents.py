@@ -1,9 +1,9 @@
 """A file's documents, with their labels still as written."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
 from hiercode.datasets.fields import Fields, choose_fields, looks_like_header
@@ -35,15 +35,19 @@ def open_documents(
     text: bool = True,
     label: bool = True,
     streaming: bool = False,
+    usual: Mapping[str, Any] | None = None,
 ) -> DocumentFile:
-    table = open_table(path, dataset, key, streaming)
+    """`usual` names the training file's fields, which are taken here too if this file has them."""
+    table = open_table(path, dataset, key, streaming, labelled=label)
+    for role in ("text_columns", "label_columns"):
+        if usual and not getattr(dataset, role) and set(usual.get(role, ())) <= set(table.fields):
+            remembered: dict[str, Any] = {role: tuple(usual.get(role, ()))}
+            dataset = replace(dataset, **remembered)
     fields = choose_fields(table.source, table.fields, dataset, text, label)
     notice(f"{table.source}: {'LIBSVM features and labels' if table.is_libsvm else fields}.")
     header_in_doubt = table.header_place and not looks_like_header(table.fields, dataset)
     if header_in_doubt:
-        notice(
-            f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header."
-        )
+        notice(f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header.")
 
     def documents() -> Iterator[Document]:
         for number, row in enumerate(table.rows, start=1):
@@ -53,9 +57,7 @@ def open_documents(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
                     "so this row is no header. Add --no-header."
                 )
-            yield Document(
-                row.place, _joined(row, fields.id) or str(number), _joined(row, fields.text), labels
-            )
+            yield Document(row.place, _joined(row, fields.id) or str(number), _joined(row, fields.text), labels)
 
     return DocumentFile(table, fields, documents())
 

@@ -39,9 +39,7 @@ def read_features(path: Path) -> Matrix:
         ) from error
     sums = np.asarray(features.sum(axis=1, dtype=np.float64)).ravel()
     if not np.isfinite(sums).all():
-        raise DataError(
-            f"{path}, row {np.isfinite(sums).argmin() + 1}: a value is NaN or infinite. Replace it."
-        )
+        raise DataError(f"{path}, row {np.isfinite(sums).argmin() + 1}: a value is NaN or infinite. Replace it.")
     return features
 
 

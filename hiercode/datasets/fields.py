@@ -8,18 +8,7 @@ from hiercode.config.schema import Dataset
 from hiercode.errors import DataError, some, suggest
 
 # Text fields are joined in this order, so that a title leads wherever the file has it.
-TEXT = (
-    "title",
-    "subject",
-    "headline",
-    "text",
-    "body",
-    "content",
-    "description",
-    "abstract",
-    "message",
-    "sentence",
-)
+TEXT = ("title", "subject", "headline", "text", "body", "content", "description", "abstract", "message", "sentence")
 # The first group that a table has any of supplies the label.
 LABEL = (
     ("label", "labels"),
@@ -38,9 +27,7 @@ class Fields(NamedTuple):
     id: list[str]
 
     def __str__(self) -> str:
-        return "; ".join(
-            f"{role} from {some(map(repr, names))}" for role, names in self._asdict().items() if names
-        )
+        return "; ".join(f"{role} from {some(map(repr, names))}" for role, names in self._asdict().items() if names)
 
 
 def _plain(name: str) -> str:
@@ -52,17 +39,11 @@ def looks_like_header(cells: Sequence[str], dataset: Dataset) -> bool:
     return any(_plain(cell) in _USUAL or _plain(cell) in asked for cell in cells)
 
 
-def choose_fields(
-    source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True
-) -> Fields:
+def choose_fields(source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True) -> Fields:
     """`text` and `label` say which of them the caller needs."""
-    texts = [
-        field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")
-    ]
+    texts = [field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")]
     labels = [
-        field
-        for name in dataset.label_columns * label
-        for field in _named(source, fields, name, "--label-column")
+        field for name in dataset.label_columns * label for field in _named(source, fields, name, "--label-column")
     ]
     ids = _named(source, fields, dataset.id_column, "--id-column") if dataset.id_column else []
     free = [field for field in fields if field not in texts + labels + ids]
@@ -80,9 +61,7 @@ def choose_fields(
         if missing:
             shown = some((repr(field[:40]) for field in fields), 12)
             no_header = (
-                ", and --no-header if the first row is data"
-                if dataset.header and fields[0] != "field 1"
-                else ""
+                ", and --no-header if the first row is data" if dataset.header and fields[0] != "field 1" else ""
             )
             raise DataError(
                 f"{source}: cannot tell which field holds the {role}; the fields are {shown}. "
@@ -128,6 +107,4 @@ def _named(source: str, fields: list[str], name: str, flag: str) -> list[str]:
                 f"{source} has fields 1 to {len(fields)}, so {flag} cannot be {name}. Check --delimiter too."
             )
         return fields[first - 1 : last]
-    raise DataError(
-        f"{source} has no field '{name}' for {flag}. {suggest(name, [field[:40] for field in fields])}"
-    )
+    raise DataError(f"{source} has no field '{name}' for {flag}. {suggest(name, [field[:40] for field in fields])}")

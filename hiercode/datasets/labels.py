@@ -23,26 +23,20 @@ def tidy(label: str) -> str:
 def are_indicators(documents: Sequence[Document]) -> bool:
     """Whether several label fields hold only 0 and 1, and so are a field per label."""
     return len(documents[0].label_cells) > 1 and all(
-        isinstance(cell, str) and cell.strip().lower() in _FLAGS
-        for one in documents
-        for cell in one.label_cells
+        isinstance(cell, str) and cell.strip().lower() in _FLAGS for one in documents for cell in one.label_cells
     )
 
 
 def indicated(document: Document, fields: Sequence[str]) -> list[str]:
     return [
-        field
-        for field, cell in zip(fields, document.label_cells, strict=True)
-        if _FLAGS[str(cell).strip().lower()]
+        field for field, cell in zip(fields, document.label_cells, strict=True) if _FLAGS[str(cell).strip().lower()]
     ]
 
 
 def levels(source: str, document: Document) -> list[ClassPath]:
     """The one path that a field per level spells, or none."""
     if any(isinstance(cell, list) for cell in document.label_cells):
-        raise DataError(
-            f"{source}, {document.place}: a field per level cannot hold a list. Give one --label-column."
-        )
+        raise DataError(f"{source}, {document.place}: a field per level cannot hold a list. Give one --label-column.")
     parts = [tidy(str(cell)) for cell in document.label_cells]
     while parts and not parts[-1]:
         parts.pop()
@@ -87,13 +81,10 @@ def find_label_separator(
         if not joined:
             continue
         uses = Counter(
-            part.casefold()
-            for cell in {cell.casefold() for cell in written}
-            for part in set(split_cell(cell, mark))
+            part.casefold() for cell in {cell.casefold() for cell in written} for part in set(split_cell(cell, mark))
         )
         recurs = {
-            cell: [uses[part.casefold()] > 1 or is_class(part) for part in parts]
-            for cell, parts in joined.items()
+            cell: [uses[part.casefold()] > 1 or is_class(part) for part in parts] for cell, parts in joined.items()
         }
         unproven = [cell for cell in joined if not all(recurs[cell])]
         # A name with a comma comes back whole again and again, and its parts nowhere else.
@@ -101,15 +92,14 @@ def find_label_separator(
         if 2 * len(unproven) > len(joined) and field.casefold() not in _PLURAL_FIELDS:
             doubtful = doubtful or unproven
         if doubtful and mark != "|":
-            place = next(
-                place for place, cell in cells if isinstance(cell, str) and tidy(cell) == doubtful[0]
-            )
+            place = next(place for place, cell in cells if isinstance(cell, str) and tidy(cell) == doubtful[0])
             raise DataError(
                 f"{source}, {place}: '{doubtful[0]}' could be one class or several labels. "
                 f"Add --label-separator none for one, or --label-separator '{mark}' for several."
             )
         notice(
-            f"{source}: labels are split at '{mark}', as in '{next(iter(joined))}'. --label-separator none keeps them whole."
+            f"{source}: labels are split at '{mark}', as in '{next(iter(joined))}'. "
+            "--label-separator none keeps them whole."
         )
         return mark
     return NONE
@@ -125,16 +115,12 @@ def find_path_separator(source: str, labels: set[str]) -> str:
         if not nested:
             continue
         tops = Counter(part.casefold() for label in labels for part in split_path(label, mark)[:1])
-        if 2 * len(nested) <= len(labels) and all(
-            tops[split_path(label, mark)[0].casefold()] == 1 for label in nested
-        ):
+        if 2 * len(nested) <= len(labels) and all(tops[split_path(label, mark)[0].casefold()] == 1 for label in nested):
             notice(
                 f"{source}: {some(map(repr, nested), 3)} read whole, as the other labels are flat. "
                 f"--path-separator '{mark}' reads paths, and --path-separator none never does."
             )
             continue
-        notice(
-            f"{source}: labels such as '{nested[0]}' are read as paths. --path-separator none keeps them whole."
-        )
+        notice(f"{source}: labels such as '{nested[0]}' are read as paths. --path-separator none keeps them whole.")
         return mark
     return NONE

@@ -36,11 +36,7 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
 
 def fingerprint(dataset: Dataset) -> str:
     """A hash of every input's content, and of no path."""
-    inputs = {
-        field.name: value
-        for field in fields(dataset)
-        if isinstance(value := getattr(dataset, field.name), Path)
-    }
+    inputs = {field.name: value for field in fields(dataset) if isinstance(value := getattr(dataset, field.name), Path)}
     if dataset.corpus in catalog.DOWNLOADS:
         inputs["corpus"] = catalog.locate(dataset.corpus)
     return digest(json_bytes({role: _content(path) for role, path in inputs.items()}))
@@ -53,9 +49,7 @@ def _content(path: Path) -> str | dict[str, str]:
         if path.is_dir():
             return {file.relative_to(path).as_posix(): file_digest(file) for file in document_files(path)}
         if path.exists() and not path.is_file():
-            raise DataError(
-                f"{path} is a pipe or a device, which cannot be read twice. Pipe the data to '--data -'."
-            )
+            raise DataError(f"{path} is a pipe or a device, which cannot be read twice. Pipe the data to '--data -'.")
         return file_digest(path)
 
 
@@ -66,9 +60,7 @@ def split(corpus: Corpus, dataset: Dataset, seed: int) -> Corpus:
     if not (dataset.train_per_class and dataset.test_per_class):
         is_test = hold_out(corpus.labels, dataset.test_share, seed)
         if not is_test.any():
-            raise DataError(
-                f"{corpus.source} has too few documents a class to hold any out. Add some, or give --test."
-            )
+            raise DataError(f"{corpus.source} has too few documents a class to hold any out. Add some, or give --test.")
         return replace(corpus, is_test=is_test)
 
     rng = np.random.default_rng(seed)

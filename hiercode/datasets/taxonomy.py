@@ -6,13 +6,13 @@ from typing import Any
 
 from hiercode.config.schema import Dataset
 from hiercode.config.yamltree import Node, nested_paths, read_yaml
-from hiercode.datasets.classes import fold, without_shared_root
+from hiercode.datasets.classes import fold
 from hiercode.datasets.formats.delimited import read_grid
 from hiercode.datasets.formats.grid import filled
 from hiercode.datasets.formats.jsonfiles import parse_json
 from hiercode.datasets.labels import split_path, tidy
 from hiercode.errors import DataError, some
-from hiercode.hierarchy import MAX_DEPTH, ClassPath, Hierarchy
+from hiercode.hierarchy import MAX_DEPTH, ClassPath, Hierarchy, without_shared_root
 from hiercode.notices import notice
 from hiercode.textfiles import read_lines
 
@@ -32,15 +32,11 @@ def read_taxonomy(path: Path) -> Hierarchy:
     except RecursionError:
         raise DataError(f"{path} is nested more than {MAX_DEPTH} deep, the limit. Flatten it.") from None
     if not paths:
-        raise DataError(
-            f"{path} names no classes. Give nested YAML or JSON, or a parent and a child on each line."
-        )
+        raise DataError(f"{path} names no classes. Give nested YAML or JSON, or a parent and a child on each line.")
     spelled: dict[ClassPath, ClassPath] = {(): ()}
     for written in paths:
         for depth in range(1, min(len(written), MAX_DEPTH + 2) + 1):
-            spelled.setdefault(
-                fold(written[:depth]), (*spelled[fold(written[: depth - 1])], tidy(written[depth - 1]))
-            )
+            spelled.setdefault(fold(written[:depth]), (*spelled[fold(written[: depth - 1])], tidy(written[depth - 1])))
     return Hierarchy.from_paths(*without_shared_root(filter(None, spelled.values())))
 
 
@@ -48,14 +44,8 @@ def _as_node(value: Any, place: str) -> Node:
     if isinstance(value, dict):
         return Node({key: _as_node(below, place) for key, below in value.items()}, place)
     if isinstance(value, list):
-        return Node(
-            [_as_node(item, f"{place}, item {number}") for number, item in enumerate(value, start=1)], place
-        )
-    return Node(
-        "" if value is None else str(value).lower() if isinstance(value, bool) else value,
-        place,
-        value is None,
-    )
+        return Node([_as_node(item, f"{place}, item {number}") for number, item in enumerate(value, start=1)], place)
+    return Node("" if value is None else str(value).lower() if isinstance(value, bool) else value, place, value is None)
 
 
 def _from_node(node: Node) -> list[ClassPath]:
@@ -73,11 +63,7 @@ def _from_node(node: Node) -> list[ClassPath]:
 
 
 def _as_pair(item: Node) -> Pair | None:
-    if (
-        isinstance(item.value, dict)
-        and "parent" in item.value
-        and (names := sorted(_CHILD_FIELDS & set(item.value)))
-    ):
+    if isinstance(item.value, dict) and "parent" in item.value and (names := sorted(_CHILD_FIELDS & set(item.value))):
         item = Node([item.value["parent"], item.value[names[0]]], item.place)
     if isinstance(item.value, list) and len(item.value) == 2:
         parent, child = item.value
@@ -90,14 +76,10 @@ def _named_by_key(node: Node) -> Node:
     """{name: a, children: [...]} to {a: [...]}."""
     if isinstance(node.value, list):
         return Node([_named_by_key(item) for item in node.value], node.place)
-    if (
-        isinstance(node.value, dict)
-        and "name" in node.value
-        and isinstance(name := node.value["name"].value, str)
-    ):
-        if not node.value["name"].is_null:
-            below = node.value.get("children", Node("", node.place, is_null=True))
-            return Node({name: _named_by_key(below)}, node.place, node.is_null)
+    name = node.value.get("name") if isinstance(node.value, dict) else None
+    if isinstance(node.value, dict) and name and isinstance(name.value, str) and not name.is_null:
+        below = node.value.get("children", Node("", node.place, is_null=True))
+        return Node({name.value: _named_by_key(below)}, node.place)
     return node
 
 
@@ -126,9 +108,7 @@ def _from_rows(path: Path) -> list[ClassPath]:
                 f"{wide[0]}: expected a parent and a child. Keep two fields, or head them parent and child."
             )
     pairs = [(place, *((cells + [""] * max(columns))[column] for column in columns)) for place, cells in rows]
-    return _from_pairs(
-        [(place, parent, child) if child else (place, "", parent) for place, parent, child in pairs]
-    )
+    return _from_pairs([(place, parent, child) if child else (place, "", parent) for place, parent, child in pairs])
 
 
 def _chained(rows: list[tuple[str, ClassPath]]) -> list[ClassPath]:
@@ -166,7 +146,5 @@ def _from_pairs(pairs: list[Pair]) -> list[ClassPath]:
         while (name := parents[name]) not in trail:
             trail[name] = None
         cycle = list(trail)[list(trail).index(name) :]
-        raise DataError(
-            f"{places[name]}: a cycle runs through {some(map(repr, cycle), 10)}. Remove one of its pairs."
-        )
+        raise DataError(f"{places[name]}: a cycle runs through {some(map(repr, cycle), 10)}. Remove one of its pairs.")
     return found

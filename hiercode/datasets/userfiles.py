@@ -1,8 +1,10 @@
 """A corpus from the user's own files."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +22,8 @@ from hiercode.errors import ConfigError, DataError, counted, some, suggest
 from hiercode.hierarchy import ClassPath, Hierarchy
 from hiercode.notices import notice
 from hiercode.textfiles import read_lines
+
+_REMEMBERED = ("text_columns", "label_columns", "path_separator", "label_separator")
 
 
 @dataclass(frozen=True)
@@ -56,26 +60,25 @@ def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
 
     if bool(dataset.features) != bool(dataset.test_features):
         raise ConfigError("With a test file, give both --features and --test-features, or neither.")
-    following = replace(dataset, path_separator=train.dataset.path_separator)
-    if not corpus.is_multilabel or train.dataset.label_separator != labels.NONE:
-        following = replace(following, label_separator=train.dataset.label_separator)
+    following = replace(dataset, **{key: corpus.reading[key] for key in ("path_separator", "label_separator")})
     test_file = _read(
         dataset.test or dataset.data,
         following,
         dataset.test_key or dataset.key,
         dataset.test_features,
         finder,
+        corpus.reading,
     )
     test = _to_corpus(test_file, finder, unlabelled_is_valid or corpus.is_multilabel)
     note_unseen_labels(test, set(sizes))
     return _joined(corpus, test, train.table.is_libsvm)
 
 
-def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool) -> Corpus:
+def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any]) -> Corpus:
     """Labelled documents, understood in terms of a model's classes."""
     assert dataset.data
     finder = ClassFinder(tree, by_ending=True)
-    return _to_corpus(_read(dataset.data, dataset, dataset.key, dataset.features, finder), finder, multilabel)
+    return _to_corpus(_read(dataset.data, dataset, dataset.key, dataset.features, finder, usual), finder, multilabel)
 
 
 def note_unseen_labels(test: Corpus, trained: set[ClassPath]) -> None:
@@ -88,9 +91,15 @@ def note_unseen_labels(test: Corpus, trained: set[ClassPath]) -> None:
 
 
 def _read(
-    path: Path, dataset: Dataset, key: str | None, features_path: Path | None, finder: ClassFinder | None
+    path: Path,
+    dataset: Dataset,
+    key: str | None,
+    features_path: Path | None,
+    finder: ClassFinder | None,
+    usual: Mapping[str, Any] | None = None,
 ) -> _File:
-    opened = open_documents(path, dataset, key, text=features_path is None)
+    opened = open_documents(path, dataset, key, text=features_path is None, usual=usual)
+    dataset = replace(dataset, text_columns=tuple(opened.fields.text), label_columns=tuple(opened.fields.label))
     table, fields, documents = opened.table, opened.fields.label, list(opened.documents)
     if not documents:
         raise DataError(f"{table.source} is empty: it has no documents. Give a file with a row per document.")
@@ -119,16 +128,10 @@ def _read(
         notice(f"{table.source}: the label fields are the levels of a hierarchy, from the top.")
         written = [labels.levels(table.source, document) for document in documents]
         return _File(
-            table,
-            documents,
-            written,
-            features,
-            replace(dataset, path_separator=dataset.path_separator or "/"),
+            table, documents, written, features, replace(dataset, path_separator=dataset.path_separator or "/")
         )
     else:
-        cells = [
-            (document.place, labels.as_list_if_written_so(document.label_cells[0])) for document in documents
-        ]
+        cells = [(document.place, labels.as_list_if_written_so(document.label_cells[0])) for document in documents]
         if separator is None:
             separator = labels.find_label_separator(table.source, fields[0], cells, is_class)
         names = [labels.split_cell(cell, separator) for _, cell in cells]
@@ -142,14 +145,12 @@ def _read(
         mark = labels.NONE if whole_names else labels.find_path_separator(table.source, distinct)
     paths = {name: labels.split_path(name, mark) for name in distinct}
     written = [[paths[name] for name in own] for own in names]
-    return _File(
-        table, documents, written, features, replace(dataset, label_separator=separator, path_separator=mark)
-    )
+    if separator == labels.NONE and not dataset.label_separator and any(len(own) > 1 for own in names):
+        separator = None  # these labels came as lists; another file may join its own with a mark
+    return _File(table, documents, written, features, replace(dataset, label_separator=separator, path_separator=mark))
 
 
-def _by_number(
-    numbers: list[list[str]], path: Path, source: str, documents: list[Document]
-) -> list[list[str]]:
+def _by_number(numbers: list[list[str]], path: Path, source: str, documents: list[Document]) -> list[list[str]]:
     names = {str(number): labels.tidy(line) for number, line in enumerate(read_lines(path)) if line.strip()}
     for own, document in zip(numbers, documents, strict=True):
         if unknown := [number for number in own if number not in names]:
@@ -163,9 +164,7 @@ def _by_number(
 def _check_against_taxonomy(file: _File, finder: ClassFinder) -> None:
     for path, place in _first_places(file).items():
         if not finder.matches(path):
-            names = (
-                finder.tree.names if len(path) > 1 else sorted({known[-1] for known in finder.tree.paths[1:]})
-            )
+            names = finder.tree.names if len(path) > 1 else sorted({known[-1] for known in finder.tree.paths[1:]})
             raise DataError(
                 f"{file.table.source}, {place}: '{'/'.join(path)}' is not in {file.dataset.hierarchy}. "
                 f"Add it there, or correct the label. {suggest('/'.join(path), names).partition('Choose')[0]}".strip()
@@ -198,15 +197,11 @@ def _to_corpus(file: _File, finder: ClassFinder, unlabelled_is_valid: bool) -> C
         [tuple(sorted({classes[path] for path in own})) for own in file.written],
         finder.tree,
         file.features,
-        path_separator=file.dataset.path_separator or labels.NONE,
+        reading={key: getattr(file.dataset, key) for key in _REMEMBERED},
     )
-    if file.features is None and (
-        empty := [document.place for document in file.documents if not document.text]
-    ):
+    if file.features is None and (empty := [document.place for document in file.documents if not document.text]):
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
-    if unlabelled := [
-        document.place for document, own in zip(file.documents, file.written, strict=True) if not own
-    ]:
+    if unlabelled := [document.place for document, own in zip(file.documents, file.written, strict=True) if not own]:
         valid = unlabelled_is_valid or corpus.is_multilabel
         fate = "kept as having none" if valid else "left out"
         notice(f"{source}: {counted(len(unlabelled), 'row')} with no label, {fate} ({some(unlabelled)}).")
@@ -220,14 +215,9 @@ def _to_corpus(file: _File, finder: ClassFinder, unlabelled_is_valid: bool) -> C
 def _joined(train: Corpus, test: Corpus, is_libsvm: bool) -> Corpus:
     features = None
     if (train.features is None) != (test.features is None):
-        raise DataError(
-            f"Of {train.source} and {test.source}, one holds text and one features. Give two of a kind."
-        )
+        raise DataError(f"Of {train.source} and {test.source}, one holds text and one features. Give two of a kind.")
     if train.features is not None and test.features is not None:
-        parts = [
-            train.features,
-            with_width(test.features, train.features.shape[1]) if is_libsvm else test.features,
-        ]
+        parts = [train.features, with_width(test.features, train.features.shape[1]) if is_libsvm else test.features]
         if parts[0].shape[1] != parts[1].shape[1]:
             raise DataError(
                 f"--features has {parts[0].shape[1]:,} columns and --test-features {parts[1].shape[1]:,}. "

@@ -30,8 +30,7 @@ def check_folders(jobs: list[Job], root: Path) -> None:
     for job in jobs:
         other = first.setdefault(job.folder.resolve(), job)
         identities = [
-            (KINDS[one.command].identity(one.config), one.config.dataset, one.config.name)
-            for one in (job, other)
+            (KINDS[one.command].identity(one.config), one.config.dataset, one.config.name) for one in (job, other)
         ]
         if identities[0] != identities[1]:
             raise ConfigError(
@@ -86,15 +85,10 @@ def _explained(error: Exception) -> str:
 
 
 def _combined(jobs: list[Job], root: Path) -> dict[str, bytes]:
-    rows = defaultdict(list)
+    rows: dict[str, list[dict[str, str]]] = defaultdict(list)
     for job in jobs:
-        origin = {
-            "experiment": Path(os.path.relpath(job.folder, root)).as_posix(),
-            "seed": str(job.config.seed),
-        }
-        rows[job.command] += [
-            row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")
-        ]
+        origin = {"experiment": Path(os.path.relpath(job.folder, root)).as_posix(), "seed": str(job.config.seed)}
+        rows[job.command] += [row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")]
     return {
         f"{command}.csv": csv_bytes([list(own[0]), *(list(row.values()) for row in own)])
         for command, own in rows.items()

@@ -40,28 +40,19 @@ class Kind:
     def parts(self, config: Config) -> list[str]:
         if self.name == "weight":
             chosen = config.weighting
-            cut = [
-                f"{scheme.partition('@')[0]}@{top}" for scheme in chosen.schemes for top in chosen.top_terms
-            ]
-            return [
-                f"{subset}:{scheme}"
-                for subset in chosen.subsets or [""]
-                for scheme in [*chosen.schemes, *cut]
-            ]
+            cut = [f"{scheme.partition('@')[0]}@{top}" for scheme in chosen.schemes for top in chosen.top_terms]
+            return [f"{subset}:{scheme}" for subset in chosen.subsets or [""] for scheme in [*chosen.schemes, *cut]]
         sizes = config.coding.m or "default"
-        return [sizes] if sizes in ("all", "default") else list(map(str, parse_sizes(sizes)))
+        parts = [sizes] if sizes in ("all", "default") else list(map(str, parse_sizes(sizes)))
+        # matrix.csv follows the latest request, so asking for an earlier size again is not nothing to do.
+        return [*parts, f"matrix.csv={parts[-1]}"] if self.name == "search" else parts
 
     def identity(self, config: Config) -> dict[str, Any]:
         """All that decides a result, but for the data's content and the parts."""
         sections = asdict(config)
         dataset = {key: value for key, value in sections["dataset"].items() if not isinstance(value, Path)}
         chosen = {key: sections[key.partition(".")[0]][key.partition(".")[2]] for key in self.settings}
-        common = {
-            "seed": config.seed,
-            "dataset": dataset,
-            "features": sections["features"],
-            "svm": sections["svm"],
-        }
+        common = {"seed": config.seed, "dataset": dataset, "features": sections["features"], "svm": sections["svm"]}
         return {"command": self.name, "version": self.version} | common | chosen
 
     def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
@@ -70,14 +61,7 @@ class Kind:
         )
 
 
-_SCORING = (
-    "coding.ties",
-    "coding.best",
-    "coding.properties",
-    "coding.select",
-    "coding.folds",
-    "coding.repeats",
-)
+_SCORING = ("coding.ties", "coding.best", "coding.properties", "coding.select", "coding.folds", "coding.repeats")
 _MATRIX_FILES = (
     "jaccard",
     "histogram",
@@ -107,7 +91,7 @@ KINDS = {
             "search",
             1,
             ("coding.folds", "search.budget", "search.space", "search.decoder"),
-            ("search", "matrix", "matrices", "comparisons"),
+            ("search", "matrix", "comparisons"),
         ),
         Kind(
             "weight",

@@ -23,7 +23,7 @@ from hiercode.experiments.matrix_tables import Draw, Selected, Size, tabulate
 from hiercode.experiments.scoring import Scoring, seconds_per_matrix
 from hiercode.experiments.stages import Stages
 from hiercode.experiments.terms import rough_stored_values
-from hiercode.experiments.votes import Trainer, trainable_tree
+from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
 from hiercode.hierarchy import ClassPath, Hierarchy
 from hiercode.metrics import auc, confusion, f1, jaccards
 from hiercode.notices import notice
@@ -44,7 +44,8 @@ def plan_enumerate(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
     if columns > MAX_COLUMNS or columns * len(drawn) > MAX_STORED_VOTES:
         raise ConfigError(
             f"This tree of {len(tree):,} classes has {_large(columns)} valid columns, too many to train "
-            f"(limits: {MAX_COLUMNS:,} columns, {MAX_STORED_VOTES:,} votes). Use 'hiercode sample' or 'hiercode search'."
+            f"(limits: {MAX_COLUMNS:,} columns, {MAX_STORED_VOTES:,} votes). "
+            "Use 'hiercode sample' or 'hiercode search'."
         )
     sizes = _sizes(parts, columns)
     count = 2**columns - 1 if len(sizes) == columns else sum(math.comb(columns, m) for m in sizes)
@@ -107,15 +108,10 @@ class _Study:
             (self.draws or math.comb(columns, m)) * seconds_per_matrix(documents, len(self.tree), m, on_grid)
             for m in self.sizes
         )
-        seconds = fits * estimated_seconds(rough_stored_values(drawn) // 2) + scoring * (
-            1 + coding.properties / 2
-        )
+        seconds = fits * estimated_seconds(rough_stored_values(drawn) // 2) + scoring * (1 + coding.properties / 2)
         repeated = f", on {coding.repeats} draws of the documents" if coding.repeats > 1 else ""
         return Plan(
-            summary + repeated,
-            seconds * coding.repeats,
-            list(dict.fromkeys([*parts, *map(str, self.sizes)])),
-            self.run,
+            summary + repeated, seconds * coding.repeats, list(dict.fromkeys([*parts, *map(str, self.sizes)])), self.run
         )
 
     def run(self, stages: Stages) -> Tables:
@@ -133,21 +129,17 @@ class _Study:
 
         flat = np.unique(classes)
         one_vs_rest = np.where(np.arange(len(self.tree))[:, None] == flat, 1, -1).astype(np.int8)
-        trained = trainers[0].decisions(stages, f"training{tag}", np.hstack([self.code, one_vs_rest]))
+        trained = ColumnStore(trainers[0], stages, f"training{tag}").decisions(np.hstack([self.code, one_vs_rest]))
         decisions, flat_decisions = np.hsplit(trained, [self.code.shape[1]])
-        baseline = jaccards(
-            test.classes, [self.tree.paths[row] for row in flat[flat_decisions.argmax(axis=1)]]
-        )
+        baseline = jaccards(test.classes, [self.tree.paths[row] for row in flat[flat_decisions.argmax(axis=1)]])
 
         ballots = cast_ballots(self.tree, self.code, decisions, test.classes, coding.ties)
         if not ballots.exact and not repeat:
-            notice(
-                "Exact scores would need too large a denominator here; they are in fixed point, within 0.0001."
-            )
+            notice("Exact scores would need too large a denominator here; they are in fixed point, within 0.0001.")
         columns = self._describe(decisions, test.classes) if coding.properties and not repeat else None
         validation = None
         if coding.select:
-            out_of_fold = trainers[1].decisions(stages, f"cross-validating{tag}", self.code)
+            out_of_fold = ColumnStore(trainers[1], stages, f"validating{tag}").decisions(self.code)
             validation = cast_ballots(self.tree, self.code, out_of_fold, train.classes, coding.ties)
 
         def sizes() -> Iterator[Size]:
@@ -157,9 +149,7 @@ class _Study:
                 if validation:
                     choice, _ = self._score(stages, f"choosing m={m}{tag}", Scoring(validation, m, 1))
                     on_test = score_list(ballots, choice.best_columns)[0] / ballots.full_marks
-                    selected = Selected(
-                        choice.best_totals[0] / validation.full_marks, on_test, choice.best_columns[0]
-                    )
+                    selected = Selected(choice.best_totals[0] / validation.full_marks, on_test, choice.best_columns[0])
                 yield Size(m, tally, joint, selected)
 
         return Draw(test, decisions, ballots.full_marks, float(baseline.mean()), sizes())
@@ -176,8 +166,7 @@ class _Study:
         known = np.array([path in self.tree.index for path in truths])
         signs = self.code[self.tree.rows(path for path in truths if path in self.tree.index)]
         judged = [
-            (sign[sign != 0] > 0, values[sign != 0])
-            for sign, values in zip(signs.T, decisions[known].T, strict=True)
+            (sign[sign != 0] > 0, values[sign != 0]) for sign, values in zip(signs.T, decisions[known].T, strict=True)
         ]
         f1s = [f1(confusion(positive, values > 0)) for positive, values in judged]
         return describe_columns(self.code, np.array(f1s), np.array([auc(*pair) for pair in judged]))

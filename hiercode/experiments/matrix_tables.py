@@ -65,10 +65,7 @@ def tabulate(config: Config, tree: Hierarchy, code: Array, draws: Iterable[Draw]
 
     for repeat, draw in enumerate(draws):
         if not repeat:
-            tables["baseline"] = [
-                ("dataset", "method", "jaccard"),
-                (config.name, "one-vs-rest", draw.one_vs_rest),
-            ]
+            tables["baseline"] = [("dataset", "method", "jaccard"), (config.name, "one-vs-rest", draw.one_vs_rest)]
             tables["votes"] = [("id", "class", *tables["columns"][0][1:])] + [
                 (name, tree.name(path), *values)
                 for name, path, values in zip(draw.test.ids, draw.test.classes, draw.decisions, strict=True)
@@ -81,9 +78,7 @@ def tabulate(config: Config, tree: Hierarchy, code: Array, draws: Iterable[Draw]
                     add(name, size.m, row)
                 if not exhaustive:
                     origin = (
-                        "all columns"
-                        if code.shape[1] == count_columns(tree)
-                        else f"a pool of {code.shape[1]} columns"
+                        "all columns" if code.shape[1] == count_columns(tree) else f"a pool of {code.shape[1]} columns"
                     )
                     bounds = intervals(size.tally, draw.full_marks, config.coding.confidence)
                     add("intervals", size.m, (config.coding.confidence, *bounds, "a lower bound", origin))
@@ -92,15 +87,7 @@ def tabulate(config: Config, tree: Hierarchy, code: Array, draws: Iterable[Draw]
                 add(
                     "repeats",
                     size.m,
-                    (
-                        repeat,
-                        summary.mean,
-                        summary.std,
-                        summary.median,
-                        summary.max,
-                        chosen,
-                        draw.one_vs_rest,
-                    ),
+                    (repeat, summary.mean, summary.std, summary.median, summary.max, chosen, draw.one_vs_rest),
                 )
     return dict(tables)
 
@@ -113,9 +100,7 @@ def _details(size: Size, code: Array, full_marks: int) -> Iterator[tuple[str, Se
     tally = size.tally
     for row in enumerate(histogram(tally, full_marks).tolist()):
         yield "histogram", row
-    for rank, (total, columns) in enumerate(
-        zip(tally.best_totals.tolist(), tally.best_columns, strict=True), start=1
-    ):
+    for rank, (total, columns) in enumerate(zip(tally.best_totals.tolist(), tally.best_columns, strict=True), start=1):
         yield "best", (rank, total / full_marks, _ids(columns), *separations(code[:, columns]))
     if size.selected:
         yield "selected", (*size.selected[:2], _ids(size.selected.columns))

@@ -62,10 +62,7 @@ class _Request:
     @property
     def is_finished(self) -> bool:
         return bool(
-            self.earlier
-            and self.earlier.dataset == self.config.name
-            and not self.new_parts
-            and not self.changed
+            self.earlier and self.earlier.dataset == self.config.name and not self.new_parts and not self.changed
         )
 
 
@@ -74,9 +71,7 @@ def preview(command: str, config: Config, out: Path, conditions: Conditions) -> 
     request = _Request.of(command, config, out)
     if request.is_finished and not conditions.force:
         return "finished, nothing to do"
-    plan = request.kind.plan(
-        config, load_corpus(config.dataset, request.kind.multilabel), request.kind.parts(config)
-    )
+    plan = request.kind.plan(config, load_corpus(config.dataset, request.kind.multilabel), request.kind.parts(config))
     return f"{plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}"
 
 
@@ -85,9 +80,7 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
     fingerprinted = _Request.of(command, config, out)  # missing data is reported before a folder is made
     folder = OutputFolder(out)
     with folder.locked(), logged_to(out / LOG):
-        request = (
-            fingerprinted if fingerprinted.earlier == read_record(out) else _Request.of(command, config, out)
-        )
+        request = fingerprinted if fingerprinted.earlier == read_record(out) else _Request.of(command, config, out)
         log_only(f"hiercode {__version__}: {command} on {config.name}")
         if request.is_finished and not conditions.force:
             notice(f"Nothing to do: {out} holds these results. --force runs them again.")
@@ -110,9 +103,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     kind, config = request.kind, request.config
     started, clock = _now(), time.monotonic()
     recorded = [record.NAME, *request.earlier.files] if request.earlier else []
-    unrecorded = [
-        name for name in [record.NAME, *(f"{file}.csv" for file in kind.files)] if name not in recorded
-    ]
+    unrecorded = [name for name in [record.NAME, *(f"{file}.csv" for file in kind.files)] if name not in recorded]
     folder.claim(unrecorded)
     conditions.stopper.check()
 
@@ -147,7 +138,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
         seconds=round(time.monotonic() - clock, 2),
     ).to_bytes()
     with conditions.stopper.uninterrupted():
-        folder.claim(unrecorded)
+        folder.claim(name for name in files if name not in recorded)
         folder.stage(files)
         _set_aside(request, folder)
         folder.publish(files)  # run.json comes last, so it never vouches for files that are not there
@@ -178,9 +169,7 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
             source.rename(target)
         for name in names:
             (out / name).rename(aside / name)
-    reason = (
-        "had other settings or data" if earlier.key != request.key else f"had been edited ({some(edited)})"
-    )
+    reason = "had other settings or data" if earlier.key != request.key else f"had been edited ({some(edited)})"
     notice(f"The earlier results {reason}; they are now in {aside}")
 
 

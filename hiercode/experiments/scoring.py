@@ -45,18 +45,14 @@ class Scoring:
         units = {str(start): (seed, start, min(batch, draws - start)) for start in range(0, draws, batch)}
         return self._run(stages, name, _score_draws, units)
 
-    def _run(
-        self, stages: Stages, name: str, task: Callable[..., Arrays], units: dict
-    ) -> tuple[Tally, Joint | None]:
+    def _run(self, stages: Stages, name: str, task: Callable[..., Arrays], units: dict) -> tuple[Tally, Joint | None]:
         merge = partial(_merge, keep=self.keep)
         merged = stages.run(Stage(name, task, self, units, UNIT_SECONDS * len(units), merge, threads=True))
         return _tally(merged), Joint(merged["cells"], merged["sums"]) if self.columns else None
 
     def _block_groups(self) -> Iterator[list[space.Block]]:
         classes, columns = self.ballots.code.shape
-        cost = seconds_per_matrix(
-            len(self.ballots.copies), classes, self.m, on_grid=not self.ballots.share_ties
-        )
+        cost = seconds_per_matrix(len(self.ballots.copies), classes, self.m, on_grid=not self.ballots.share_ties)
         side = min(space.SIDE, 2 ** max(4, round(math.log2(UNIT_SECONDS / cost) / 2)))
         group, work = [], 0
         for block in space.blocks(columns, self.m, side):
@@ -75,9 +71,7 @@ def _score_blocks(scoring: Scoring, blocks: list[space.Block]) -> Arrays:
         totals = score_grid(scoring.ballots, heads, tails)
         found = tally.tally_grid(totals, heads, tails, scoring.keep)._asdict()
         if scoring.columns:
-            found |= tally_jointly(
-                scoring.columns, heads, tails, totals, scoring.ballots.full_marks
-            )._asdict()
+            found |= tally_jointly(scoring.columns, heads, tails, totals, scoring.ballots.full_marks)._asdict()
         return found
 
     return reduce(partial(_merge, keep=scoring.keep), map(score, blocks))

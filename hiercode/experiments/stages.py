@@ -63,10 +63,7 @@ class Stages:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     write_arrays(path, {**merged, _DONE: np.array(sorted(done))})
             ended = time.monotonic()
-            saved, next_save = (
-                len(done),
-                ended + max(SAVE_EVERY_SECONDS, WORK_PER_SAVING_TIME * (ended - started)),
-            )
+            saved, next_save = (len(done), ended + max(SAVE_EVERY_SECONDS, WORK_PER_SAVING_TIME * (ended - started)))
 
         with closing(results), progress(stage.name, len(stage.units), len(stage.units) - len(waiting)) as bar:
             try:

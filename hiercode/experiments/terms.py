@@ -15,16 +15,10 @@ from hiercode.text import count_terms, damped, document_frequencies, frequent_te
 def term_counts(corpus: Corpus, features: Features) -> Matrix:
     counts = count_terms(corpus.texts)
     if not counts.terms:
-        raise DataError(
-            f"{corpus.source}: no text holds a word of two or more characters. Check --text-column."
-        )
-    matrix = (
-        counts.matrix[:, ~is_stop_word(counts.terms)] if features.stop_words == "english" else counts.matrix
-    )
+        raise DataError(f"{corpus.source}: no text holds a word of two or more characters. Check --text-column.")
+    matrix = counts.matrix[:, ~is_stop_word(counts.terms)] if features.stop_words == "english" else counts.matrix
     if not matrix.nnz:
-        raise DataError(
-            f"{corpus.source}: the filter features.stop_words removes every term. Set it to none."
-        )
+        raise DataError(f"{corpus.source}: the filter features.stop_words removes every term. Set it to none.")
     return damped(matrix, features.counts)
 
 

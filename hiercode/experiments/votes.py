@@ -1,6 +1,6 @@
 """Train an SVM per column, once per training set, and keep its decision values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,7 @@ def trainable_tree(corpus: Corpus) -> Hierarchy:
     sizes = corpus.take(~corpus.is_test).label_sizes()
     tree = corpus.hierarchy.pruned(sizes)
     if len(tree.leaves) < 2:
-        raise DataError(
-            f"{corpus.source}: no two classes lie side by side in the tree, so no column is valid."
-        )
+        raise DataError(f"{corpus.source}: no two classes lie side by side in the tree, so no column is valid.")
     if empty := [
         name
         for path, name in zip(corpus.hierarchy.paths, corpus.hierarchy.names, strict=True)
@@ -67,9 +65,7 @@ class Trainer:
     seed: int
 
     @classmethod
-    def prepare(
-        cls, corpus: Corpus, classes: Array, config: Config, seed: int, validate: bool
-    ) -> list["Trainer"]:
+    def prepare(cls, corpus: Corpus, classes: Array, config: Config, seed: int, validate: bool) -> list["Trainer"]:
         """One for the test set and, if asked, one for cross-validation. `classes` is per training document."""
         assert corpus.is_test is not None
         counts = term_counts(corpus, config.features) if corpus.features is None else None
@@ -93,27 +89,37 @@ class Trainer:
             trainers.append(cls(folds, config.svm, seed))
         return trainers
 
-    def decisions(self, stages: Stages, name: str, code: Array) -> Array:
-        """Documents × columns. A column and its negation, or two equal ones, share one SVM."""
-        canonical = with_fixed_sign(code)
-        distinct, position = np.unique(canonical, axis=1, return_inverse=True)
-        seconds = sum(estimated_seconds(fold.train.size) for fold in self.folds)
+
+@dataclass
+class ColumnStore:
+    """Trains a column when it is first asked for. A column and its negation share one SVM."""
+
+    trainer: Trainer
+    stages: Stages
+    name: str
+    _known: dict[bytes, Array] = field(default_factory=dict)
+
+    def decisions(self, code: Array) -> Array:
+        """Documents × columns."""
+        fixed = with_fixed_sign(code)
+        if new := {column.tobytes(): column for column in fixed.T if column.tobytes() not in self._known}:
+            self._known |= zip(new, self._train(np.array(list(new.values())).T).T, strict=True)
+        signs = np.where((fixed == code).all(axis=0), np.int8(1), np.int8(-1))
+        return np.column_stack([self._known[column.tobytes()] for column in fixed.T]) * signs
+
+    def _train(self, columns: Array) -> Array:
+        seconds = sum(estimated_seconds(fold.train.size) for fold in self.trainer.folds)
         step = max(1, int(UNIT_SECONDS / seconds))
-        batches = [distinct[:, start : start + step] for start in range(0, distinct.shape[1], step)]
-        units = {digest(batch.tobytes())[:16]: batch for batch in batches}
-        named = {key: (key, batch) for key, batch in units.items()}
-        trained = stages.run(Stage(name, _decide, self, named, seconds * distinct.shape[1]))
+        batches = [columns[:, start : start + step] for start in range(0, columns.shape[1], step)]
+        units = {(key := digest(batch.tobytes())[:16]): (key, batch) for batch in batches}
+        trained = self.stages.run(Stage(self.name, _decide, self.trainer, units, seconds * columns.shape[1]))
         note_unconverged(sum(int(trained[f"{key}-unconverged"]) for key in units))
-        return np.hstack([trained[key] for key in units])[:, position] * np.where(
-            (canonical == code).all(axis=0), np.int8(1), np.int8(-1)
-        )
+        return np.hstack([trained[key] for key in units])
 
 
 def _decide(trainer: Trainer, unit: tuple[str, Array]) -> Arrays:
     key, columns = unit
-    decisions = np.empty(
-        (sum(len(fold.held_out_rows) for fold in trainer.folds), columns.shape[1]), dtype=np.float32
-    )
+    decisions = np.empty((sum(len(fold.held_out_rows) for fold in trainer.folds), columns.shape[1]), dtype=np.float32)
     unconverged = 0
     for fold in trainer.folds:
         for number, signs in enumerate(columns[fold.train_classes].T):

@@ -44,15 +44,12 @@ class _Subset:
 
 def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
     if corpus.features is not None and (isinstance(corpus.features, np.ndarray) or corpus.features.min() < 0):
-        raise DataError(
-            "Term weighting needs texts, or sparse counts that are not negative. Leave out --features."
-        )
+        raise DataError("Term weighting needs texts, or sparse counts that are not negative. Leave out --features.")
     asked: dict[str, set[Scheme]] = {}
     for key, _, scheme in (part.partition(":") for part in parts):
         asked.setdefault(key, set()).add(Scheme.parse(scheme))
     subsets = [
-        _subset(config, corpus, key, sorted(asked[key]))
-        for key in sorted(asked, key=lambda key: (len(key), key))
+        _subset(config, corpus, key, sorted(asked[key])) for key in sorted(asked, key=lambda key: (len(key), key))
     ]
 
     per_document = rough_stored_values(corpus) / len(corpus)
@@ -80,10 +77,7 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
         return _tabulate(config, counts, subsets, scores)
 
     return Plan(
-        f"{counted(sum(fits), 'SVM')} for {counted(len(set().union(*asked.values())), 'scheme')}",
-        seconds,
-        parts,
-        run,
+        f"{counted(sum(fits), 'SVM')} for {counted(len(set().union(*asked.values())), 'scheme')}", seconds, parts, run
     )
 
 
@@ -95,9 +89,7 @@ def first_labels(corpus: Corpus, key: str) -> tuple[list[ClassPath], Array]:
         return labels, np.arange(len(corpus))
     count = int(key.removeprefix("First"))
     if count > len(labels):
-        raise ConfigError(
-            f"{corpus.source} has {counted(len(labels), 'label')}, so there is no {key}. Lower --subset."
-        )
+        raise ConfigError(f"{corpus.source} has {counted(len(labels), 'label')}, so there is no {key}. Lower --subset.")
     return labels[:count], np.flatnonzero(corpus.label_matrix(labels[:count]).getnnz(axis=1))
 
 
@@ -108,12 +100,8 @@ def _subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme]) -> 
         held_out = {(0, 0): corpus.is_test[rows]}
     else:
         own = labels.tolil().rows.tolist()
-        assigned = [
-            assign_folds(own, folds, config.seed, repeat) for repeat in range(config.weighting.repeats)
-        ]
-        held_out = {
-            (repeat, fold): dealt == fold for repeat, dealt in enumerate(assigned) for fold in range(folds)
-        }
+        assigned = [assign_folds(own, folds, config.seed, repeat) for repeat in range(config.weighting.repeats)]
+        held_out = {(repeat, fold): dealt == fold for repeat, dealt in enumerate(assigned) for fold in range(folds)}
     if any(held.all() or not held.any() for held in held_out.values()):
         raise DataError(
             f"{corpus.source}: {counted(len(rows), 'document')} cannot fill the folds. Add some, or lower --folds."
@@ -122,12 +110,8 @@ def _subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme]) -> 
     shares = np.array([labels[~held].getnnz(axis=0) / (~held).sum() for held in held_out.values()])
     for found, problem in ((shares == 0, "missing from"), (shares == 1, "on every document of")):
         if stuck := [corpus.hierarchy.name(names[label]) for label in np.flatnonzero(found.any(axis=0))]:
-            notice(
-                f"{counted(len(stuck), 'label')} {problem} a training fold, where no SVM is trained: {some(stuck)}."
-            )
-    return _Subset(
-        key, rows, labels, Vocabulary.of(config.features, published.VOCABULARY.get(key)), held_out, schemes
-    )
+            notice(f"{counted(len(stuck), 'label')} {problem} a training fold, where no SVM is trained: {some(stuck)}.")
+    return _Subset(key, rows, labels, Vocabulary.of(config.features, published.VOCABULARY.get(key)), held_out, schemes)
 
 
 def _score(shared: tuple[Config, Matrix, list[_Subset]], unit: tuple[int, Scheme, tuple[int, int]]) -> Arrays:
@@ -136,9 +120,7 @@ def _score(shared: tuple[Config, Matrix, list[_Subset]], unit: tuple[int, Scheme
     held = subset.held_out[fold]
     parts = subset.vocabulary.split(counts, subset.rows[~held], subset.rows[held])
     labels = subset.labels[~held].toarray(), subset.labels[held].toarray()
-    confusion, unconverged = score_fold(
-        parts, labels, scheme, config.features.normalise, config.svm, config.seed
-    )
+    confusion, unconverged = score_fold(parts, labels, scheme, config.features.normalise, config.svm, config.seed)
     scores = multilabel_scores(confusion, int(held.sum()))
     return {
         "units": np.array([subset.unit(scheme, *fold)]),
@@ -160,9 +142,7 @@ def _tabulate(config: Config, counts: Matrix, subsets: list[_Subset], scores: di
     means: list[dict[Scheme, float]] = []
     for subset in subsets:
         name = (
-            subset.key
-            if config.dataset.corpus == "reuters" and subset.key
-            else f"{config.name} {subset.key}".strip()
+            subset.key if config.dataset.corpus == "reuters" and subset.key else f"{config.name} {subset.key}".strip()
         )
         per_document = subset.labels.getnnz(axis=1)
         vocabulary = len(subset.vocabulary.terms(counts[subset.rows]))
@@ -172,9 +152,7 @@ def _tabulate(config: Config, counts: Matrix, subsets: list[_Subset], scores: di
         )
         losses = {}
         for scheme in subset.schemes:
-            loss, micro, macro, _ = np.array(
-                [scores[subset.unit(scheme, *fold)] for fold in subset.held_out]
-            ).T
+            loss, micro, macro, _ = np.array([scores[subset.unit(scheme, *fold)] for fold in subset.held_out]).T
             spread = loss.std(ddof=1) if len(loss) > 1 else None
             tables["hamming_loss"].append(
                 (name, str(scheme), loss.mean(), spread, micro.mean(), macro.mean(), len(loss))

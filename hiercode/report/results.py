@@ -1,6 +1,6 @@
 """Finished results, read back from their folders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hiercode import record
@@ -16,6 +16,7 @@ Rows = list[dict[str, str]]
 class Result:
     folder: Path
     record: Record
+    _read: dict[str, Rows] = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> "Result":
@@ -26,8 +27,9 @@ class Result:
 
     def rows(self, name: str, **wanted: object) -> Rows:
         """The rows of a file, or none if this run did not write it, that have the wanted values."""
-        rows = read_csv(self.folder / f"{name}.csv") if f"{name}.csv" in self.record.files else []
-        return [row for row in rows if all(row[field] == str(value) for field, value in wanted.items())]
+        if name not in self._read:
+            self._read[name] = read_csv(self.folder / f"{name}.csv") if f"{name}.csv" in self.record.files else []
+        return [row for row in self._read[name] if all(row[key] == str(value) for key, value in wanted.items())]
 
     @property
     def dataset(self) -> str:
@@ -39,11 +41,7 @@ def find_results(top: Path) -> list[Result]:
     results = []
     for folder in sorted(path.parent for path in top.rglob(record.NAME)):
         above = folder.relative_to(top).parts
-        if (
-            record.EARLIER in above
-            or any(part.startswith(".") for part in above)
-            or not (found := read_record(folder))
-        ):
+        if record.EARLIER in above or any(part.startswith(".") for part in above) or not (found := read_record(folder)):
             continue
         if changed := found.changed_files(folder):
             notice(f"Left out {folder}: {some(changed)} changed after the run. Run it again to restore them.")

@@ -36,9 +36,7 @@ def _distribution(result: Result) -> Table:
     header = ["m", "matrices", "mean", "std", "median", "min", "max", "alpha", "beta"]
     if selected:
         header.insert(7, "chosen")
-        caption += (
-            "\n'max' is picked on the test set; 'chosen' is picked by cross-validation on the training set."
-        )
+        caption += "\n'max' is picked on the test set; 'chosen' is picked by cross-validation on the training set."
     if bounds:
         first = next(iter(bounds.values()))
         header += [f"{statistic} {100 * float(first['confidence']):g}%" for statistic in ("mean", "median")]
@@ -46,11 +44,7 @@ def _distribution(result: Result) -> Table:
     rows = []
     for row in result.rows("jaccard"):
         m = row["m"]
-        cells = [
-            m,
-            f"{int(row['matrices']):,}",
-            *(number(row[field]) for field in ("mean", "std", "median", "min")),
-        ]
+        cells = [m, f"{int(row['matrices']):,}", *(number(row[field]) for field in ("mean", "std", "median", "min"))]
         cells += [">=" * bool(bounds) + number(row["max"]), *([number(selected[m])] if selected else [])]
         cells += [number(row["alpha"], 1), number(row["beta"], 1)]
         cells += [
@@ -67,21 +61,13 @@ def _correlations(result: Result) -> Table:
     found = {(row["property"], row["m"]): row["correlation"] for row in rows}
     sizes, names = distinct(rows, "m"), distinct(rows[::-1], "property")[::-1]
     body = [[name.replace("_", " "), *(number(found.get((name, m)), 3) for m in sizes)] for name in names]
-    caption = (
-        "Pearson correlation of each property of a matrix with its Jaccard score; blank where it is constant."
-    )
+    caption = "Pearson correlation of each property of a matrix with its Jaccard score; blank where it is constant."
     return Table("correlations", caption, ["property", *(f"m={m}" for m in sizes)], body)
 
 
 def _spread(result: Result) -> Table:
     rows = result.rows("repeats")
-    fields = {
-        "mean": "mean",
-        "median": "median",
-        "max": "max",
-        "selected": "chosen",
-        "one_vs_rest": "one-vs-rest",
-    }
+    fields = {"mean": "mean", "median": "median", "max": "max", "selected": "chosen", "one_vs_rest": "one-vs-rest"}
     fields = {field: title for field, title in fields.items() if rows[0][field]}
 
     def spread(m: str, field: str) -> str:
@@ -102,9 +88,7 @@ def _best_matrix(result: Result) -> list[Table]:
     if len(classes) > MAX_PRINTED_CLASSES:
         return []
     columns = best["columns"].split()
-    rows = [
-        [row["class"], *({"1": "+1"}.get(row[column], row[column]) for column in columns)] for row in classes
-    ]
+    rows = [[row["class"], *({"1": "+1"}.get(row[column], row[column]) for column in columns)] for row in classes]
     return [
         Table(
             "best-matrix",
@@ -118,7 +102,8 @@ def _best_matrix(result: Result) -> list[Table]:
 def _losses(result: Result) -> Table:
     rows = result.rows("hamming_loss")
     datasets, folds = distinct(rows, "dataset"), int(rows[0]["folds"])
-    caption = f"Hamming loss on {result.dataset}, {f'the mean of {folds} folds' if folds > 1 else 'on the test file'}. Lower is better."
+    basis = f"the mean of {folds} folds" if folds > 1 else "on the test file"
+    caption = f"Hamming loss on {result.dataset}, {basis}. Lower is better."
     if len(datasets) == 1:
         body = [
             [
@@ -134,21 +119,14 @@ def _losses(result: Result) -> Table:
         return Table("losses", subset + caption, ["scheme", "loss", "std", "micro F1", "macro F1"], body)
     losses = {(row["scheme"], row["dataset"]): row["hamming_loss"] for row in rows}
     body = [
-        [scheme, *(number(losses.get((scheme, name)), 5) for name in datasets)]
-        for scheme in distinct(rows, "scheme")
+        [scheme, *(number(losses.get((scheme, name)), 5) for name in datasets)] for scheme in distinct(rows, "scheme")
     ]
     return Table("losses", caption, ["scheme", *datasets], body)
 
 
 def _comparison(result: Result) -> Table:
     body = [
-        [
-            row["m"],
-            row["method"],
-            versus["svms"],
-            number(row["validation_jaccard"]),
-            number(row["test_jaccard"]),
-        ]
+        [row["m"], row["method"], versus["svms"], number(row["validation_jaccard"]), number(row["test_jaccard"])]
         + (
             [
                 number(versus["lead"], sign="+"),

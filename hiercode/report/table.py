@@ -24,10 +24,7 @@ def number(text: str | float | None, digits: int = 4, sign: str = "") -> str:
 
 
 def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
+    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 @dataclass(frozen=True)
@@ -39,9 +36,7 @@ class Table:
 
     @property
     def _right_aligned(self) -> list[bool]:
-        return [
-            all(_NUMERIC.fullmatch(row[column]) for row in self.rows) for column in range(len(self.header))
-        ]
+        return [all(_NUMERIC.fullmatch(row[column]) for row in self.rows) for column in range(len(self.header))]
 
     def text(self) -> str:
         lines = [self.header, *self.rows]
@@ -85,11 +80,11 @@ class Table:
             return (
                 "<tr>"
                 + "".join(
-                    f"<{tag}{kind}>{html.escape(cell)}</{tag}>"
-                    for cell, kind in zip(cells, classes, strict=True)
+                    f"<{tag}{kind}>{html.escape(cell)}</{tag}>" for cell, kind in zip(cells, classes, strict=True)
                 )
                 + "</tr>\n"
             )
 
         body = "".join(line("td", row) for row in self.rows)
-        return f'<p class="caption">{html.escape(self.caption)}</p>\n<div class="scroll"><table>{line("th", self.header)}{body}</table></div>\n'
+        table = f'<div class="scroll"><table>{line("th", self.header)}{body}</table></div>'
+        return f'<p class="caption">{html.escape(self.caption)}</p>\n{table}\n'

@@ -19,12 +19,7 @@ def label_factors(counts: Matrix, labels: Matrix, scheme: Scheme) -> Iterator[Ar
 
 
 def score_fold(
-    counts: tuple[Matrix, Matrix],
-    labels: tuple[Array, Array],
-    scheme: Scheme,
-    normalise: bool,
-    svm: Svm,
-    seed: int,
+    counts: tuple[Matrix, Matrix], labels: tuple[Array, Array], scheme: Scheme, normalise: bool, svm: Svm, seed: int
 ) -> tuple[Array, int]:
     """Train on the first of each pair and test on the second.
 
@@ -40,3 +35,10 @@ def score_fold(
         guesses[:, label] = hyperplane.decide(test) > 0
         unconverged += not hyperplane.converged
     return confusion(test_labels, guesses), unconverged
+
+
+def chosen_labels(decisions: Array, threshold: float, at_least_one: bool) -> Array:
+    chosen = decisions > threshold
+    if at_least_one:
+        chosen[np.arange(len(decisions)), decisions.argmax(axis=1)] = True
+    return chosen

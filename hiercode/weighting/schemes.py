@@ -20,9 +20,7 @@ def relevance(a: Array, others: Array) -> Array:
 
 def _ratio(numerator: Array, denominator: Array | float) -> Array:
     """0 where the denominator is: the term or the label then tells nothing."""
-    return np.divide(
-        numerator, denominator, out=np.zeros(np.shape(numerator)), where=np.asarray(denominator) > 0
-    )
+    return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=np.asarray(denominator) > 0)
 
 
 def _entropy(*counts: Array) -> Array:
@@ -61,9 +59,7 @@ def chi2(t: "Cells") -> Array:
 
 
 def ig(t: "Cells") -> Array:
-    information = (
-        _entropy(t.positives, t.negatives) + _entropy(t.a + t.c, t.b + t.d) - _entropy(t.a, t.b, t.c, t.d)
-    )
+    information = _entropy(t.positives, t.negatives) + _entropy(t.a + t.c, t.b + t.d) - _entropy(t.a, t.b, t.c, t.d)
     return np.where(t.a * t.d == t.b * t.c, 0, np.maximum(information, 0))  # no rounding noise to normalise
 
 
@@ -129,9 +125,7 @@ class Scheme:
     def parse(cls, written: str) -> "Scheme":
         product, at, top = "".join(written.lower().split()).partition("@")
         if at and not (top.isdecimal() and int(top) > 0):
-            raise ConfigError(
-                f"In the scheme '{written}', '@' must be followed by a number of terms, as in rf@100."
-            )
+            raise ConfigError(f"In the scheme '{written}', '@' must be followed by a number of terms, as in rf@100.")
         parts = []
         for part in product.split("*"):
             root = re.fullmatch(r"sqrt\((.*)\)", part)

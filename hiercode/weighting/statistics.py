@@ -33,9 +33,7 @@ class TermStatistics:
         """Apply a summary to dense slices of a, as terms × labels."""
         by_term = self.together.T.tocsr()
         step = max(1, _CELLS_AT_ONCE // self.labels)
-        return np.concatenate(
-            [summary(by_term[at : at + step].toarray()) for at in range(0, by_term.shape[0], step)]
-        )
+        return np.concatenate([summary(by_term[at : at + step].toarray()) for at in range(0, by_term.shape[0], step)])
 
     @cached_property
     def total(self) -> Array:
@@ -55,9 +53,7 @@ class TermStatistics:
     def gravity(self) -> Array:
         """f_1 / Σ_r r·f_r, with f the values of a in descending order; 0 for a term that no label has."""
         ranks = np.arange(self.labels, 0, -1)
-        return self.per_term(
-            lambda a: a.max(axis=1) / np.maximum((np.sort(a, axis=1) * ranks).sum(axis=1), 1)
-        )
+        return self.per_term(lambda a: a.max(axis=1) / np.maximum((np.sort(a, axis=1) * ranks).sum(axis=1), 1))
 
     @cached_property
     def concentration(self) -> Array:

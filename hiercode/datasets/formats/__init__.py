@@ -1,32 +1,34 @@
 """One reader per format. A file's content decides which, as names often mislead."""
 
 import json
+import re
 from itertools import chain
 from pathlib import Path
 
 from hiercode.config.schema import Dataset
+from hiercode.datasets.fields import looks_like_header
 from hiercode.datasets.formats.classfolders import read_folders
 from hiercode.datasets.formats.delimited import read_delimited
 from hiercode.datasets.formats.jsonfiles import read_json, read_json_lines
-from hiercode.datasets.formats.lineformats import FASTTEXT_LABEL, LIBSVM_LINE, read_fasttext, read_libsvm
+from hiercode.datasets.formats.lineformats import (
+    FASTTEXT_LABEL,
+    LIBSVM_LINE,
+    read_fasttext,
+    read_libsvm,
+    read_plain_lines,
+)
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.formats.xlsx import read_xlsx
 from hiercode.errors import DataError
-from hiercode.textfiles import (
-    MAX_RECORD_CHARACTERS,
-    MAX_UNPACKED_BYTES,
-    STDIN,
-    open_bytes,
-    read_lines,
-    reading,
-    shown,
-)
+from hiercode.textfiles import MAX_RECORD_CHARACTERS, MAX_UNPACKED_BYTES, STDIN, open_bytes, read_lines, reading, shown
 
 _LINES_TO_JUDGE_BY = 20
 _RECORDS_TO_FIND_FIELDS_IN = 1000
 
 
-def open_table(path: Path, dataset: Dataset, key: str | None = None, streaming: bool = False) -> Table:
+def open_table(
+    path: Path, dataset: Dataset, key: str | None = None, streaming: bool = False, labelled: bool = True
+) -> Table:
     """With `streaming`, only JSON arrays are held in memory."""
     source = shown(path)
     if path.is_dir():
@@ -49,15 +51,17 @@ def open_table(path: Path, dataset: Dataset, key: str | None = None, streaming: 
 
     lines = chain(head, rest)
     kind = dataset.format or _guess_format(written, suffix)
+    if kind == "csv" and not (labelled or dataset.format or suffix == ".csv" or _has_fields(written, dataset)):
+        kind = "lines"
     if key is not None and kind != "json":
-        raise DataError(
-            f"{source} is read as {kind}, and --key and --test-key apply only to JSON. Leave them out."
-        )
+        raise DataError(f"{source} is read as {kind}, and --key and --test-key apply only to JSON. Leave them out.")
     match kind:
         case "json":
             return read_json(source, lines, key)
         case "jsonl":
             return read_json_lines(source, lines, _RECORDS_TO_FIND_FIELDS_IN if streaming else None)
+        case "lines":
+            return read_plain_lines(source, lines)
         case "fasttext":
             return read_fasttext(source, lines)
         case "libsvm":
@@ -65,8 +69,15 @@ def open_table(path: Path, dataset: Dataset, key: str | None = None, streaming: 
     return read_delimited(source, lines, dataset, "\t" if kind == "tsv" else ",")
 
 
+def _has_fields(lines: list[str], dataset: Dataset) -> bool:
+    """Without labels to find, text that shows no sign of fields is a document a line."""
+    if dataset.text_columns or dataset.delimiter or dataset.features or all("\t" in line for line in lines):
+        return True
+    return looks_like_header(re.split(r"[,;|\t]", lines[0].replace('"', "")), dataset)
+
+
 def _is_zip(path: Path, streaming: bool) -> bool:
-    if path == STDIN and streaming or not (path == STDIN or path.is_file()):
+    if (path == STDIN and streaming) or not (path == STDIN or path.is_file()):
         return False  # a look would use up the start of a pipe
     with open_bytes(path) as stream:
         return stream.read(4) == b"PK\x03\x04"
@@ -77,17 +88,11 @@ def _guess_format(lines: list[str], suffix: str) -> str:
     if lines[0][0] in "[{" and (named_json or lines[0].lstrip("[{ ")[:1] in ('"', "")):
         if len(lines) > 1 and _is_json(lines[0]):
             return "jsonl"
-        return (
-            "jsonl" if suffix in (".jsonl", ".ndjson") and lines[0][0] == "{" and lines[0] != "{" else "json"
-        )
-    if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in lines) >= len(lines) or lines[0].startswith(
-        "__label__"
-    ):
+        return "jsonl" if suffix in (".jsonl", ".ndjson") and lines[0][0] == "{" and lines[0] != "{" else "json"
+    if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in lines) >= len(lines) or lines[0].startswith("__label__"):
         return "fasttext"
     content = [line for line in lines if not line.startswith("#")]
-    if suffix not in (".csv", ".tsv") and 2 * sum(
-        bool(LIBSVM_LINE.fullmatch(line)) for line in content
-    ) > len(content):
+    if suffix not in (".csv", ".tsv") and 2 * sum(bool(LIBSVM_LINE.fullmatch(line)) for line in content) > len(content):
         return "libsvm"
     if suffix in (".libsvm", ".svm", ".svmlight"):
         return "libsvm"

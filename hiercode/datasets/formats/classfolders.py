@@ -27,8 +27,7 @@ def read_folders(folder: Path, encoding: str | None) -> Table:
             relative = path.relative_to(folder)
             text = "".join(read_lines(path, encoding))
             yield Row(
-                relative.as_posix(),
-                {"id": relative.as_posix(), "text": text, "label": ["/".join(relative.parts[:-1])]},
+                relative.as_posix(), {"id": relative.as_posix(), "text": text, "label": ["/".join(relative.parts[:-1])]}
             )
 
     return Table(str(folder), ["id", "text", "label"], rows(), path_separator="/")

@@ -35,9 +35,7 @@ def read_grid(
             raise ConfigError(f"--delimiter must be one character, 'tab' or 'space', not '{delimiter}'.")
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):
         delimiter, sample[0] = delimiter or declared[1], "\n"
-    delimiter = delimiter or max(
-        dict.fromkeys(likely + "\t;,|"), key=lambda one: _fit(sample, one, likely, dataset)
-    )
+    delimiter = delimiter or max(dict.fromkeys(likely + "\t;,|"), key=lambda one: _fit(sample, one, likely, dataset))
     rows = _sample_rows(sample, delimiter)
     width = len(rows[header_position(rows, dataset)]) if rows else 0
     for number, cells in _records(source, _Lines(chain(sample, lines)), delimiter, width):
@@ -86,22 +84,20 @@ def _records(source: str, lines: _Lines, delimiter: str, width: int) -> Iterator
         try:
             yield (
                 start,
-                next(
-                    csv.reader(chain([line], lines), delimiter=delimiter, strict=True, skipinitialspace=True)
-                ),
+                next(csv.reader(chain([line], lines), delimiter=delimiter, strict=True, skipinitialspace=True)),
             )
         except csv.Error as error:
             if "field limit" in str(error):
-                problem = f"a field of over {MAX_RECORD_CHARACTERS:,} characters, the limit. Look for an unclosed quote."
+                problem = (
+                    f"a field of over {MAX_RECORD_CHARACTERS:,} characters, the limit. Look for an unclosed quote."
+                )
             elif lines.number > start or "end of data" in str(error):
                 problem = 'an unclosed quote. Close it, and write a quote inside text as "".'
             elif tidy := _without_space_after_quotes(line, delimiter):
                 yield start, tidy
                 continue
             else:
-                problem = (
-                    'text follows a closing quote. Quote the whole field, and write a quote inside it as "".'
-                )
+                problem = 'text follows a closing quote. Quote the whole field, and write a quote inside it as "".'
             raise DataError(f"{source}, line {start}: {problem}") from None
 
 
@@ -119,7 +115,4 @@ def _whole_tsv_row(line: str, upcoming: str, width: int) -> list[str] | None:
         return None
     if _OPEN_QUOTE.fullmatch(cells[-1]) and upcoming and upcoming.count("\t") != width - 1:
         return None  # a quoted text that goes on in the next line
-    return [
-        quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell
-        for cell in cells
-    ]
+    return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell for cell in cells]

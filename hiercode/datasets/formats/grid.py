@@ -30,9 +30,7 @@ def header_position(rows: list[list[str]], dataset: Dataset) -> int:
     return next(position for position, cells in enumerate(rows) if filled(cells) >= min(usual, 2))
 
 
-def to_table(
-    source: str, grid: Iterable[tuple[str, list[str]]], dataset: Dataset, ragged: bool = False
-) -> Table:
+def to_table(source: str, grid: Iterable[tuple[str, list[str]]], dataset: Dataset, ragged: bool = False) -> Table:
     """`ragged` is for sheets, where a short row is normal and a cell cannot spill into the next."""
     rows = ((place, cells) for place, cells in grid if filled(cells))
     head = list(islice(rows, 2 * HEADER_WITHIN))
@@ -49,19 +47,12 @@ def to_table(
         fields.append(f"{name} (field {number})" if name in fields else name or f"field {number}")
     body = chain(head[position + dataset.header :], rows)
     return Table(
-        source,
-        fields,
-        _checked(source, fields, first if names else None, body, ragged),
-        place if names else None,
+        source, fields, _checked(source, fields, first if names else None, body, ragged), place if names else None
     )
 
 
 def _checked(
-    source: str,
-    fields: list[str],
-    header: list[str] | None,
-    rows: Iterable[tuple[str, list[str]]],
-    ragged: bool,
+    source: str, fields: list[str], header: list[str] | None, rows: Iterable[tuple[str, list[str]]], ragged: bool
 ) -> Iterator[Row]:
     short = []
     for place, cells in rows:
@@ -77,6 +68,4 @@ def _checked(
             short.append(place)
         yield Row(place, dict(zip(fields, cells, strict=False)))
     if short:
-        notice(
-            f"{source}: {counted(len(short), 'row')} with too few fields ({some(short)}); the rest count as empty."
-        )
+        notice(f"{source}: {counted(len(short), 'row')} with too few fields ({some(short)}); the rest count as empty.")

@@ -20,11 +20,7 @@ def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Numbers stay as written: the label 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(
-    parse_int=str,
-    parse_float=str,
-    parse_constant=lambda _: None,
-    object_pairs_hook=_no_duplicates,
-    strict=False,
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_no_duplicates, strict=False
 )
 
 
@@ -34,9 +30,7 @@ def parse_json(source: str, text: str, line: int = 1) -> Any:
     except (ValueError, RecursionError) as error:
         problem = "nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
         line += getattr(error, "lineno", 1) - 1
-        raise DataError(
-            f"{source}, line {line}: not valid JSON ({problem}). Mend it, or set --format."
-        ) from None
+        raise DataError(f"{source}, line {line}: not valid JSON ({problem}). Mend it, or set --format.") from None
 
 
 def read_json_lines(source: str, lines: Iterator[str], peek: int | None) -> Table:
@@ -54,9 +48,7 @@ def read_json(source: str, lines: Iterator[str], key: str | None) -> Table:
         keys = [name for name, value in document.items() if isinstance(value, list)]
         if key is None and not any(isinstance(item, dict | list) for name in keys for item in document[name]):
             if len(keys) == len(document) and len({len(document[name]) for name in keys}) == 1:
-                document = [
-                    dict(zip(keys, values, strict=True)) for values in zip(*document.values(), strict=True)
-                ]
+                document = [dict(zip(keys, values, strict=True)) for values in zip(*document.values(), strict=True)]
             else:
                 document = [document]
         elif key is None and len(keys) > 1:
@@ -69,9 +61,7 @@ def read_json(source: str, lines: Iterator[str], key: str | None) -> Table:
         raise DataError(f"{source} has no keys at its top, so leave out --key and --test-key.")
     if not isinstance(document, list):
         raise DataError(f"{source} holds no list of documents. Give an array of objects, or JSON Lines.")
-    return _to_table(
-        source, ((f"record {number}", item) for number, item in enumerate(document, start=1)), None
-    )
+    return _to_table(source, ((f"record {number}", item) for number, item in enumerate(document, start=1)), None)
 
 
 def _to_table(source: str, records: Iterator[tuple[str, Any]], peek: int | None) -> Table:

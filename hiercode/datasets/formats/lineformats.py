@@ -1,14 +1,21 @@
-"""fastText and LIBSVM, which hold a document a line."""
+"""Plain text, fastText and LIBSVM, which hold a document a line."""
 
 import re
 from collections.abc import Iterator
 
 from hiercode.datasets.formats.table import Row, Table
+from hiercode.notices import notice
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-LIBSVM_LINE = re.compile(
-    r"(?:[^\s:]+(?:(?<=,)\s*[^\s:]+)*+\s+)?(?:qid:\d+\s+)?(?:\d+:[-+.\deE]+(?:\s+|$))++(?:#.*)?"
-)
+LIBSVM_LINE = re.compile(r"(?:[^\s:]+(?:(?<=,)\s*[^\s:]+)*+\s+)?(?:qid:\d+\s+)?(?:\d+:[-+.\deE]+(?:\s+|$))++(?:#.*)?")
+
+
+def read_plain_lines(source: str, lines: Iterator[str]) -> Table:
+    """A blank line is a document too, so that ids are line numbers."""
+    notice(f"{source}: each line is read as a document. --format csv reads fields.")
+    return Table(
+        source, ["text"], (Row(f"line {number}", {"text": line}) for number, line in enumerate(lines, start=1))
+    )
 
 
 def read_fasttext(source: str, lines: Iterator[str]) -> Table:

@@ -26,9 +26,7 @@ def _rows(source: str, stream: IO[bytes], wanted: str | None) -> Iterator[tuple[
     try:
         with stream:
             members = zipfile.ZipFile(stream).infolist()
-            if sum(member.file_size for member in members) > unpacked_limit(
-                sum(one.compress_size for one in members)
-            ):
+            if sum(member.file_size for member in members) > unpacked_limit(sum(one.compress_size for one in members)):
                 raise DataError(f"{source} unpacks to more than the limit for its size. Save it as CSV.")
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
@@ -55,8 +53,7 @@ def _choose_sheet(source: str, workbook: Any, wanted: str | None) -> Any:
     used = [
         name
         for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-        and any(any(row) for row in sheet.iter_rows(max_row=100, values_only=True))
+        if sheet.sheet_state == "visible" and any(any(row) for row in sheet.iter_rows(max_row=100, values_only=True))
     ]
     if len(used) > 1:
         notice(f"{source}: reading the sheet '{used[0]}' and not {some(used[1:])}. --sheet chooses another.")

@@ -30,9 +30,7 @@ _ODP_CHECKSUMS = {
 }
 DOWNLOADS = {
     "odp": [
-        Download(
-            f"odp/Dmoz-{topic}.csv", checksum, tuple(f"{mirror}/Dmoz-{topic}.csv" for mirror in _ODP_MIRRORS)
-        )
+        Download(f"odp/Dmoz-{topic}.csv", checksum, tuple(f"{mirror}/Dmoz-{topic}.csv" for mirror in _ODP_MIRRORS))
         for topic, checksum in _ODP_CHECKSUMS.items()
     ],
     "reuters": [
@@ -65,10 +63,7 @@ def find(corpus: str) -> Path | None:
         if all((home / download.path).is_file() for download in DOWNLOADS[corpus]):
             return home / Path(DOWNLOADS[corpus][0].path).parts[0]
         if corpus == "reuters":
-            return next(
-                (home / name for name in ("reuters21578", "reuters") if any((home / name).glob("*.sgm"))),
-                None,
-            )
+            return next((home / name for name in ("reuters21578", "reuters") if any((home / name).glob("*.sgm"))), None)
     except PermissionError:
         pass  # a home that cannot be read holds no corpus
     return None

@@ -30,9 +30,7 @@ def generate(multilabel: bool) -> Corpus:
     texts = []
     for own in labels:
         topics = [label[:depth] for label in own for depth in range(len(label) + 1)]
-        sources = [
-            rng.choice(topics if rng.random() < 0.6 else tree.paths) for _ in range(rng.randint(10, 24))
-        ]
+        sources = [rng.choice(topics if rng.random() < 0.6 else tree.paths) for _ in range(rng.randint(10, 24))]
         texts.append(" ".join(rng.choices(vocabulary[source], cum_weights=zipf)[0] for source in sources))
     ids = [str(row + 1) for row in range(len(texts))]
-    return Corpus("the synthetic demo corpus", ids, texts, labels, tree, path_separator="/")
+    return Corpus("the synthetic demo corpus", ids, texts, labels, tree)

@@ -37,14 +37,16 @@ def fetch(download: Download, folder: Path, timeout: float) -> Path:
 def _copy(url: str, stream: IO[bytes], timeout: float) -> str:
     checksum = hashlib.sha256()
     try:
-        with urllib.request.urlopen(url, timeout=timeout) as response:
-            with progress(url.rpartition("/")[2], response.length, unit="B") as bar:
-                while chunk := response.read(2**16):
-                    stream.write(chunk)
-                    checksum.update(chunk)
-                    bar.update(len(chunk))
-                    if stream.tell() > MAX_BYTES:
-                        raise DataError("far larger than the corpus")
+        with (
+            urllib.request.urlopen(url, timeout=timeout) as response,
+            progress(url.rpartition("/")[2], response.length, unit="B") as bar,
+        ):
+            while chunk := response.read(2**16):
+                stream.write(chunk)
+                checksum.update(chunk)
+                bar.update(len(chunk))
+                if stream.tell() > MAX_BYTES:
+                    raise DataError("far larger than the corpus")
     except (OSError, http.client.HTTPException) as error:
         raise DataError(str(getattr(error, "reason", error))) from error
     return checksum.hexdigest()

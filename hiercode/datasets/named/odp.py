@@ -30,9 +30,7 @@ def read_odp(folder: Path, topics: tuple[ClassPath, ...] | None) -> Corpus:
         tree = Hierarchy.from_paths(topics, ROOT)
     kept = {text: found for text, found in sites.items() if found[1][:1] in tree.index}
     labels = [(topic if topic in tree.index else topic[:1],) for _, topic in kept.values()]
-    return Corpus(
-        str(folder), [site for site, _ in kept.values()], list(kept), list(labels), tree, path_separator="/"
-    )
+    return Corpus(str(folder), [site for site, _ in kept.values()], list(kept), list(labels), tree)
 
 
 def _sites(path: Path) -> Iterator[tuple[str, str, ClassPath]]:

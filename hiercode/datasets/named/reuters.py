@@ -36,9 +36,7 @@ def read_stories(source: Path) -> tuple[list[Story], dict[str, str]]:
     descriptions = files.pop(_DESCRIPTIONS, None)
     stories = [_story(sgml) for name in sorted(files) for sgml in files[name].split("</REUTERS>")[:-1]]
     if len(stories) != STORIES or descriptions is None:
-        lack = (
-            f"holds {len(stories):,} stories, not {STORIES:,}" if descriptions else f"lacks {_DESCRIPTIONS}"
-        )
+        lack = f"holds {len(stories):,} stories, not {STORIES:,}" if descriptions else f"lacks {_DESCRIPTIONS}"
         raise DataError(f"{source} {lack}. {_REMEDY}")
     return stories, _groups(descriptions)
 
@@ -59,9 +57,7 @@ def read_reuters(source: Path, grouped: bool, with_title: bool) -> Corpus:
 
 def _members(source: Path) -> Iterator[tuple[str, bytes]]:
     if source.is_dir():
-        yield from (
-            (path.name, path.read_bytes()) for path in source.iterdir() if _WANTED.fullmatch(path.name)
-        )
+        yield from ((path.name, path.read_bytes()) for path in source.iterdir() if _WANTED.fullmatch(path.name))
         return
     with tarfile.open(source) as archive:
         for member in archive:

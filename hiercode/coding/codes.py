@@ -1,0 +1,167 @@
+"""Ready-made codes over the leaves of a tree, and the rules that any matrix must meet.
+
+The paper's rule cannot set a class against its own children. So an inner class that has documents gets
+one more leaf for them, named `.`, and every class that can be predicted is then a leaf.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from hiercode.arrays import Array
+from hiercode.coding.columns import has_both_signs, with_fixed_sign
+from hiercode.errors import ConfigError, counted, suggest
+from hiercode.hierarchy import ClassPath, Hierarchy
+
+NAMES = ("one-vs-rest", "one-vs-one", "tree", "dense", "sparse", "search")
+OWN = "."
+MAX_ENTRIES = 2**28
+
+
+def with_own_leaves(tree: Hierarchy, classes: Iterable[ClassPath]) -> Hierarchy:
+    """The part of the tree that holds these classes, each at a leaf."""
+    classes = set(classes)
+    tree = tree.pruned(classes)
+    own = [(*path, OWN) for path, below in zip(tree.paths, tree.children, strict=True) if below and path in classes]
+    return Hierarchy.from_paths([*tree.paths, *own], tree.root)
+
+
+def leaf_rows(tree: Hierarchy, classes: Iterable[ClassPath]) -> Array:
+    return np.array([tree.index.get((*path, OWN), tree.index[path]) for path in classes], dtype=np.intp)
+
+
+def predicted_class(path: ClassPath) -> ClassPath:
+    return path[:-1] if path[-1:] == (OWN,) else path
+
+
+def from_leaves(tree: Hierarchy, leaf_code: Array) -> Array:
+    """The whole matrix: an inner class takes the entry that all its children share, else 0."""
+    matrix = np.zeros((len(tree), leaf_code.shape[1]), dtype=np.int8)
+    matrix[tree.leaves] = leaf_code
+    for node in reversed(range(len(tree))):
+        if children := tree.children[node]:
+            matrix[node] = matrix[children[0]] * (matrix[children] == matrix[children[0]]).all(axis=0)
+    return matrix
+
+
+def without_repeats(matrix: Array) -> Array:
+    """Drops a column that equals an earlier one or its negation."""
+    return matrix[:, np.sort(np.unique(with_fixed_sign(matrix), axis=1, return_index=True)[1])]
+
+
+def one_vs_rest(tree: Hierarchy) -> Array:
+    return without_repeats(from_leaves(tree, 2 * np.eye(len(tree.leaves), dtype=np.int8) - 1))
+
+
+def one_vs_one(tree: Hierarchy) -> Array:
+    leaves = len(tree.leaves)
+    if len(tree) * math.comb(leaves, 2) > MAX_ENTRIES:
+        raise ConfigError(
+            f"One-vs-one needs {math.comb(leaves, 2):,} SVMs for {leaves:,} classes. Choose another code."
+        )
+    code = np.zeros((leaves, math.comb(leaves, 2)), dtype=np.int8)
+    for column, pair in enumerate(combinations(range(leaves), 2)):
+        code[pair, column] = 1, -1
+    return from_leaves(tree, code)
+
+
+def tree_code(tree: Hierarchy) -> Array:
+    """Each class against its siblings. Of two siblings, one column serves both."""
+    columns = []
+    for siblings in tree.children:
+        subtrees = [tree.subtree(node) for node in siblings]
+        family = [member for subtree in subtrees for member in subtree]
+        for subtree in subtrees if len(siblings) > 2 else subtrees[:-1]:
+            column = np.zeros(len(tree), dtype=np.int8)
+            column[family], column[subtree] = -1, 1
+            columns.append(column)
+    return np.column_stack(columns)
+
+
+def size_limits(leaves: int, sparse: bool = False) -> tuple[int, int]:
+    """The fewest columns that can tell all leaves apart, and the number of distinct columns."""
+    return (leaves - 1).bit_length(), (3**leaves - 2 * 2**leaves + 1) // 2 if sparse else 2 ** (leaves - 1) - 1
+
+
+def checked_size(leaves: int, m: int | None, columns_per_bit: int, sparse: bool = False) -> int:
+    fewest, most = size_limits(leaves, sparse)
+    if m is None:
+        return min(math.ceil(columns_per_bit * math.log2(leaves)), most)
+    if m < fewest:
+        raise ConfigError(f"{counted(m, 'column')} cannot tell {leaves:,} classes apart. Set --m to {fewest} or more.")
+    if m > most:
+        raise ConfigError(
+            f"{leaves} classes have only {counted(most, 'column')} of this kind. Set --m to {most} or less."
+        )
+    return m
+
+
+def random_leaf_code(leaves: int, m: int, rng: np.random.Generator, sparse: bool = False) -> Array:
+    """Distinct columns of ±1 or, if sparse, with half the entries 0, that tell all leaves apart.
+
+    The first columns spell distinct binary numbers, which guarantees it however small m is.
+    """
+    bits = size_limits(leaves)[0]
+    numbers = rng.choice(2**bits, size=leaves, replace=False)
+    spelled = (2 * (numbers[:, None] >> np.arange(bits) & 1) - 1).astype(np.int8)
+    code = spelled[:, :0] if sparse else spelled
+    code = _filled(code, m, rng, sparse)
+    if sparse and _unopposed(code).any():
+        code = _filled(spelled, m, rng, sparse)
+    return code
+
+
+def _filled(code: Array, m: int, rng: np.random.Generator, sparse: bool) -> Array:
+    entries = np.array([-1, 0, 0, 1] if sparse else [-1, 1], dtype=np.int8)
+    while code.shape[1] < m:
+        drawn = np.hstack([code, rng.choice(entries, size=(len(code), m))])
+        code = without_repeats(drawn[:, has_both_signs(drawn)])[:, :m]
+    return code
+
+
+def _unopposed(code: Array) -> Array:
+    """Pairs of rows that no column puts on opposite sides."""
+    opposed = (code > 0).astype(np.float32) @ (code < 0).astype(np.float32).T
+    return np.triu(opposed + opposed.T == 0, 1)
+
+
+def random_code(tree: Hierarchy, m: int | None, seed: int, sparse: bool) -> Array:
+    """The default sizes, 10 and 15 times log2 of the classes, are Allwein, Schapire and Singer's."""
+    m = checked_size(len(tree.leaves), m, 15 if sparse else 10, sparse)
+    return from_leaves(tree, random_leaf_code(len(tree.leaves), m, np.random.default_rng(seed), sparse))
+
+
+def named_code(tree: Hierarchy, name: str, m: int | None, seed: int) -> Array:
+    fixed = {"one-vs-rest": one_vs_rest, "one-vs-one": one_vs_one, "tree": tree_code}
+    if name not in NAMES:
+        raise ConfigError(f"Unknown code '{name}'. {suggest(name, NAMES)}")
+    return fixed[name](tree) if name in fixed else random_code(tree, m, seed, sparse=name == "sparse")
+
+
+def check_rules(tree: Hierarchy, matrix: Array, names: Sequence[str]) -> None:
+    """Raise ValueError, naming the column, unless each has both signs and follows the hierarchy."""
+    above = matrix[tree.parents[1:]]
+    if len(broken := np.argwhere((above != 0) & (matrix[1:] != above))):
+        row, column = int(broken[0, 0]) + 1, int(broken[0, 1])
+        parent = tree.parents[row]
+        raise ValueError(
+            f"column {names[column]} breaks the hierarchy rule: {tree.names[parent]} is {matrix[parent, column]:+d} "
+            f"and {tree.names[row]} is {matrix[row, column]}. "
+            "Give descendants their ancestor's sign, or the ancestor 0."
+        )
+    if not has_both_signs(matrix).all():
+        column = int(has_both_signs(matrix).argmin())
+        raise ValueError(
+            f"column {names[column]} does not have both a +1 and a -1. Add the missing sign, or remove it."
+        )
+
+
+def confusable_leaves(tree: Hierarchy, matrix: Array) -> list[list[str]]:
+    """Groups of leaves with the same row, and leaves whose row is all 0."""
+    groups = defaultdict(list)
+    for leaf in tree.leaves:
+        groups[matrix[leaf].tobytes()].append(tree.names[leaf])
+    return [names for row, names in groups.items() if len(names) > 1 or not any(row)]

@@ -1,0 +1,57 @@
+"""From the SVMs' decision values to a score per class. A higher score is better.
+
+With u = entry × decision value, a loss decoder scores a class by minus its mean loss over the non-zero
+entries of its row. Products are sparse, so a document's scores never depend on the rest of its batch.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.arrays import Array
+from hiercode.hierarchy import Hierarchy
+
+LOSSES: dict[str, Callable[[Array], Array]] = {
+    "exponential": lambda u: np.exp(np.minimum(-u, 50)),
+    "hinge": lambda u: np.maximum(0, 1 - u),
+    "linear": lambda u: -u,
+    "hamming": lambda u: (1 - np.sign(u)) / 2,
+}
+DECODERS = (*LOSSES, "vote")
+# The score of a class that a decoder never predicts. It is finite, so that arithmetic on it stays quiet.
+EXCLUDED = -1e30
+
+
+class Decoder:
+    def __init__(self, tree: Hierarchy, matrix: Array, name: str) -> None:
+        self._name = name
+        self._positive, self._negative = (
+            sparse.csr_matrix(side, dtype=np.float64) for side in (matrix > 0, matrix < 0)
+        )
+        self._entries = np.count_nonzero(matrix, axis=1)
+        self._excluded = (self._entries == 0) | np.array([bool(below) for below in tree.children])
+
+    def excludes(self, row: int) -> bool:
+        return self._name != "vote" and bool(self._excluded[row])
+
+    def scores(self, decisions: Array) -> Array:
+        """Documents × classes. The first highest score wins, which is the tie rule `first`."""
+        decisions = decisions.T.astype(np.float64)
+        if self._name == "vote":
+            return ((self._positive - self._negative) @ np.where(decisions > 0, 1.0, -1.0)).T
+        loss = LOSSES[self._name]
+        total = self._positive @ loss(decisions) + self._negative @ loss(-decisions)
+        return np.where(self._excluded, EXCLUDED, -total.T / np.maximum(self._entries, 1))
+
+
+def top_down(tree: Hierarchy, tree_code: Array, decisions: Array) -> Array:
+    """The leaf reached by following, from the root, the child that its own SVM likes best."""
+    reached = np.zeros(len(decisions), dtype=np.intp)
+    for node, children in enumerate(tree.children):
+        if children:
+            here = np.flatnonzero(reached == node)
+            own_columns = (tree_code[children] != 0).all(axis=0) & (tree_code[node] == 0)
+            liking = decisions[here][:, own_columns] @ tree_code[children][:, own_columns].T.astype(np.float64)
+            reached[here] = np.array(children)[liking.argmax(axis=1)]
+    return reached

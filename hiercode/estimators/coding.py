@@ -1,0 +1,138 @@
+"""A classifier made of a coding matrix and a binary classifier per column."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hiercode.arrays import Array, Matrix
+from hiercode.coding import codes, search
+from hiercode.coding.decoders import DECODERS, Decoder
+from hiercode.errors import some, suggest
+from hiercode.estimators.fitting import ColumnProblems, fit_ensemble, seed_from, workers_for
+from hiercode.estimators.inputs import checked_classes, checked_features
+from hiercode.estimators.scores import Paths, label_paths
+from hiercode.hierarchy import Hierarchy, without_shared_root
+from hiercode.splits import validation_masks
+from hiercode.weighting.schemes import Scheme
+
+
+class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
+    """Split a tree of classes into binary problems, and decode their answers.
+
+    Parameters
+    ----------
+    estimator : any binary classifier, cloned for each column. None is a linear SVM.
+    code : "tree", "one-vs-rest", "one-vs-one", "dense", "sparse", "search", or an array of −1, 0 and +1
+        with a row for each of `classes_`.
+    m : the number of columns of a dense, sparse or searched code. None scales it with the classes.
+    decoder : "exponential", "hinge", "linear", "hamming" or "vote".
+    scheme : a term weighting, such as "rf", fitted anew for each column. X must then be counts.
+    hierarchy : maps each label to its path. None reads the labels themselves as paths.
+    separator : between the levels of a path. None keeps labels whole.
+    budget : the candidates that "search" judges.
+    random_state, n_jobs : as elsewhere in scikit-learn.
+
+    Attributes
+    ----------
+    classes_ : the sorted labels.
+    matrix_ : the code, with a row for each of `classes_`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        code: Any = "tree",
+        m: int | None = None,
+        decoder: str = "exponential",
+        scheme: str | None = None,
+        hierarchy: Paths | None = None,
+        separator: str | None = "/",
+        budget: int = 100_000,
+        random_state: Any = 0,
+        n_jobs: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.code = code
+        self.m = m
+        self.decoder = decoder
+        self.scheme = scheme
+        self.hierarchy = hierarchy
+        self.separator = separator
+        self.budget = budget
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> "CodingMatrixClassifier":
+        if self.decoder not in DECODERS:
+            raise ValueError(f"Unknown decoder {self.decoder!r}. {suggest(str(self.decoder), DECODERS)}")
+        scheme = None if self.scheme is None else Scheme.parse(self.scheme)
+        X = checked_features(self, X, reset=True, as_counts=scheme is not None)
+        self.classes_, positions = checked_classes(self, X, y)
+        if len(self.classes_) < 2:
+            raise ValueError("Classifying needs two classes or more; y has only one class.")
+        # The unused labels of `hierarchy` take part only in settling the root.
+        paths, root = without_shared_root(
+            label_paths([*self.classes_, *(self.hierarchy or ())], self.hierarchy, self.separator)
+        )
+        paths = paths[: len(self.classes_)]
+        if len(set(paths)) < len(paths):
+            twins = [label for label, path in zip(self.classes_, paths, strict=True) if paths.count(path) > 1]
+            raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
+        tree = codes.with_own_leaves(Hierarchy.from_paths(paths, root), paths)
+        self._rows, seed = codes.leaf_rows(tree, paths), seed_from(self.random_state)
+
+        matrix = self._build_matrix(tree, X, self._rows[positions], scheme, seed)
+        problems = ColumnProblems(X, self._rows[positions], matrix, scheme)
+        self._ensemble = fit_ensemble(problems, self.estimator, seed, workers_for(self.n_jobs))
+        self._decoder = Decoder(tree, matrix, self.decoder)
+        self.matrix_ = matrix[self._rows]
+        return self
+
+    def _build_matrix(self, tree: Hierarchy, X: Matrix, rows: Array, scheme: Scheme | None, seed: int) -> Array:
+        if not isinstance(self.code, str):
+            return self._given_matrix(tree)
+        if self.code != "search":
+            return codes.named_code(tree, self.code, self.m, seed)
+        m = codes.checked_size(len(tree.leaves), self.m, search.COLUMNS_PER_BIT)
+        flat, held_out, decisions = codes.one_vs_rest(tree), [], []
+        for held in validation_masks([(row,) for row in rows.tolist()], seed, share=1 / 3):
+            problems = ColumnProblems(X[~held], rows[~held], flat, scheme)
+            decisions.append(fit_ensemble(problems, self.estimator, seed, workers_for(self.n_jobs)).decisions(X[held]))
+            held_out.append(rows[held])
+        evidence = search.gather_evidence(tree, np.vstack(decisions), np.concatenate(held_out), seed)
+        return codes.from_leaves(tree, search.anneal(evidence, m, self.budget, np.random.default_rng(seed)))
+
+    def _given_matrix(self, tree: Hierarchy) -> Array:
+        code = np.asarray(self.code)
+        if code.ndim != 2 or len(code) != len(self.classes_) or not code.size or not np.isin(code, (-1, 0, 1)).all():
+            raise ValueError(f"code must hold -1, 0 and +1, with a row for each of the {len(self.classes_)} classes.")
+        matrix = codes.from_leaves(tree, code[np.argsort(self._rows)])
+        codes.check_rules(tree, matrix, [str(column) for column in range(code.shape[1])])
+        if confusable := codes.confusable_leaves(tree, matrix):
+            warnings.warn(f"The code cannot tell these classes apart: {some(confusable)}.", stacklevel=4)
+        return matrix
+
+    def _scores(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = checked_features(self, X, reset=False, as_counts=self.scheme is not None)
+        return self._decoder.scores(self._ensemble.decisions(X))[:, self._rows]
+
+    def decision_function(self, X: Any) -> Array:
+        """A score per class, higher being better; for two classes, the second's less the first's."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        """Of tied classes, the first in `classes_` wins."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = tags.classifier_tags.poor_score = self.scheme is not None
+        return tags

@@ -1,0 +1,81 @@
+"""Check and convert what callers pass to the estimators."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_non_negative,
+    column_or_1d,
+    validate_data,
+)
+
+from hiercode.arrays import Array, Matrix
+
+
+def checked_features(estimator: Any, X: Any, reset: bool, as_counts: bool) -> Matrix:
+    """CSR or dense, in floats. Counts are never negative, and always CSR."""
+    X = validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=reset)
+    if as_counts:
+        check_non_negative(X, type(estimator).__name__)
+    if not (as_counts or sparse.issparse(X)):
+        return X
+    X = sparse.csr_matrix(X)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def checked_classes(estimator: Any, X: Matrix, y: Any) -> tuple[Array, Array]:
+    """The sorted classes in the caller's type, and each document's position among them."""
+    if y is None:
+        raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+    check_consistent_length(X, y)
+    check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
+
+
+class Labels(NamedTuple):
+    classes: Array
+    mask: Matrix  # CSC, documents × classes
+    form: str  # how the caller wrote them: "classes", "sets", "dense" or "sparse"
+    dtype: Any = None
+
+
+def checked_labels(estimator: Any, X: Matrix, y: Any) -> Labels:
+    """One class each, a matrix of 0 and 1, or a collection of labels each, where a bare label is one label."""
+    if _are_sets(y):
+        sets = [set(own) if isinstance(own, list | tuple | set | frozenset) else {own} for own in y]
+        check_consistent_length(X, sets)
+        classes = sorted(set().union(*sets))
+        column = {label: number for number, label in enumerate(classes)}
+        rows, columns = np.array([(row, column[label]) for row, own in enumerate(sets) for label in own]).T
+        mask = sparse.csc_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(sets), len(classes)))
+        return Labels(np.array(classes), mask, "sets")
+    if y is not None and not sparse.issparse(y):
+        y = np.asarray(y)
+    if y is None or y.ndim != 2 or y.shape[1] == 1:
+        found, positions = checked_classes(estimator, X, y)
+        return Labels(found, sparse.eye(len(found), dtype=bool, format="csr")[positions].tocsc(), "classes")
+    check_consistent_length(X, y)
+    mask = sparse.csc_matrix(y, dtype=np.float64)
+    if not np.isin(mask.data, (0, 1)).all():
+        raise ValueError("A two-dimensional y must hold only 0 and 1. Pass each document's labels as a set instead.")
+    return Labels(np.arange(y.shape[1]), mask.astype(bool), "sparse" if sparse.issparse(y) else "dense", y.dtype)
+
+
+def _are_sets(y: Any) -> bool:
+    """Rows of one length that hold only numbers are a matrix, and rows of one label each are a column."""
+    if not (isinstance(y, list | tuple) or (hasattr(y, "dtype") and y.dtype.kind == "O" and y.ndim == 1)):
+        return False
+    if any(isinstance(own, set | frozenset) for own in y):
+        return True
+    lengths = {len(own) if isinstance(own, list | tuple) else None for own in y}
+    if len(lengths) > 1:
+        return True
+    return lengths not in ({None}, {1}, set()) and any(isinstance(label, str) for own in y for label in own)

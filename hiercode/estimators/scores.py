@@ -1,0 +1,62 @@
+"""The hierarchical Jaccard score, as a metric and as a scorer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hiercode.hierarchy import ClassPath, without_shared_root
+from hiercode.metrics import jaccards
+
+Paths = Mapping[Any, str | Sequence[str]]
+
+
+def label_paths(labels: Iterable[Any], hierarchy: Paths | None, separator: str | None) -> list[ClassPath]:
+    def path(label: Any) -> ClassPath:
+        written = label if hierarchy is None else hierarchy.get(label, label)
+        if isinstance(written, list | tuple):
+            return tuple(map(str, written))
+        if not isinstance(written, str):
+            return (
+                str(int(written) if isinstance(written, float | np.floating) and written.is_integer() else written),
+            )
+        return tuple(filter(None, map(str.strip, written.split(separator)))) if separator else (written,)
+
+    return [path(label) for label in labels]
+
+
+def hierarchical_jaccard(
+    y_true: Iterable[Any],
+    y_pred: Iterable[Any],
+    *,
+    hierarchy: Paths | None = None,
+    separator: str | None = "/",
+    root: str | None = None,
+    sample_weight: Any = None,
+) -> float:
+    """Mean of |A ∩ B| / |A ∪ B|, where A and B hold a class, its ancestors and the root.
+
+    Labels are paths such as "a/b", or keys of `hierarchy`, which maps each to its path. If the paths
+    begin with the root's name, pass it as `root`; otherwise an unnamed root stands above them.
+    """
+    truths, guesses = (
+        [path[1:] if path[:1] == (root,) else path for path in label_paths(labels, hierarchy, separator)]
+        for labels in (y_true, y_pred)
+    )
+    if not truths or len(truths) != len(guesses):
+        raise ValueError(
+            f"y_true and y_pred need the same number of labels, at least one; got {len(truths)} and {len(guesses)}."
+        )
+    return float(np.average(jaccards(truths, guesses), weights=sample_weight))
+
+
+def hierarchical_jaccard_scorer(estimator: Any, X: Any, y: Iterable[Any], sample_weight: Any = None) -> float:
+    """For `scoring=`. The estimator's training labels settle the root, as they do on the command line."""
+    final = estimator
+    while hasattr(final, "steps") or hasattr(final, "best_estimator_"):
+        final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
+    hierarchy, separator = getattr(final, "hierarchy", None), getattr(final, "separator", "/")
+    _, root = without_shared_root(label_paths([*estimator.classes_, *(hierarchy or ())], hierarchy, separator))
+    return hierarchical_jaccard(
+        y, estimator.predict(X), hierarchy=hierarchy, separator=separator, root=root, sample_weight=sample_weight
+    )

@@ -1,0 +1,139 @@
+"""Supervised term weighting: as a transformer, and per label inside binary relevance."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hiercode.arrays import Array
+from hiercode.estimators.fitting import LabelProblems, fit_ensemble, seed_from, workers_for
+from hiercode.estimators.inputs import checked_features, checked_labels
+from hiercode.text import scaled
+from hiercode.weighting.relevance import chosen_labels, label_factors
+from hiercode.weighting.schemes import Scheme
+
+
+class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Multiply term counts by factors that are learnt from the labels.
+
+    Parameters
+    ----------
+    scheme : such as "rf", "bns", "idf*sqrt(chi2)" or "rf@100".
+    label : whose factors to use. None takes the second of two classes, and otherwise each term's
+        largest factor over all labels.
+    normalise : whether rows end at unit length.
+
+    Attributes
+    ----------
+    factors_ : a factor per term.
+    """
+
+    def __init__(self, scheme: str = "rf", *, label: Any = None, normalise: bool = True) -> None:
+        self.scheme = scheme
+        self.label = label
+        self.normalise = normalise
+
+    def fit(self, X: Any, y: Any = None) -> "TermWeighter":
+        scheme = Scheme.parse(self.scheme)
+        X = checked_features(self, X, reset=True, as_counts=True)
+        labels = checked_labels(self, X, y)
+        classes = labels.classes.tolist()
+        if self.label is not None and self.label not in classes:
+            raise ValueError(f"The label {self.label!r} is not in y.")
+        is_binary = labels.form == "classes" and len(classes) == 2
+        wanted = [self.label] if self.label is not None else classes[1:] if is_binary else classes
+        factors = zip(classes, label_factors(X, labels.mask, scheme), strict=True)
+        self.factors_ = reduce(np.maximum, (own for label, own in factors if label in wanted))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Sparse input gives CSR, and dense input a dense array."""
+        check_is_fitted(self)
+        weighted = scaled(checked_features(self, X, reset=False, as_counts=True), self.factors_, self.normalise)
+        return weighted.copy() if sparse.issparse(X) else weighted.toarray()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = tags.target_tags.required = True
+        return tags
+
+
+class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
+    """A binary classifier per label, each on term counts weighted for that label.
+
+    y may be a matrix of 0 and 1, a set or list of labels per document, or one class per document.
+    Predictions come in the same form.
+
+    Parameters
+    ----------
+    estimator : any binary classifier, cloned for each label. None is a linear SVM.
+    scheme : such as "rrfl" or "idf*sqrt(rf)". None leaves X as it is.
+    threshold : a label is given where its decision value is above this.
+    at_least_one : whether a document with no such label gets its best one.
+    random_state, n_jobs : as elsewhere in scikit-learn.
+
+    Attributes
+    ----------
+    classes_ : the sorted labels, or the column numbers of a matrix.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        scheme: str | None = "rrfl",
+        threshold: float = 0.0,
+        at_least_one: bool = False,
+        random_state: Any = 0,
+        n_jobs: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.scheme = scheme
+        self.threshold = threshold
+        self.at_least_one = at_least_one
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> "WeightedBinaryRelevance":
+        scheme = None if self.scheme is None else Scheme.parse(self.scheme)
+        X = checked_features(self, X, reset=True, as_counts=scheme is not None)
+        self.classes_, mask, self._form, self._dtype = checked_labels(self, X, y)
+        problems = LabelProblems(X, mask, scheme)
+        self._ensemble = fit_ensemble(problems, self.estimator, seed_from(self.random_state), workers_for(self.n_jobs))
+        return self
+
+    def _decisions(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self._ensemble.decisions(checked_features(self, X, reset=False, as_counts=self.scheme is not None))
+
+    def decision_function(self, X: Any) -> Array:
+        """A value per label; for two exclusive classes, the second's less the first's."""
+        decisions = self._decisions(X)
+        return decisions[:, 1] - decisions[:, 0] if self._form == "classes" and len(self.classes_) == 2 else decisions
+
+    def predict(self, X: Any) -> Any:
+        decisions = self._decisions(X)
+        if self._form == "classes":
+            return self.classes_[decisions.argmax(axis=1)]
+        chosen = chosen_labels(decisions, self.threshold, self.at_least_one)
+        if self._form == "sets":
+            return [self.classes_[own].tolist() for own in chosen]
+        return sparse.csr_matrix(chosen, dtype=self._dtype) if self._form == "sparse" else chosen.astype(self._dtype)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of documents whose labels are all right."""
+        check_is_fitted(self)
+        if self._form != "sets":
+            return super().score(X, y, sample_weight)
+        truths = (set(own) if isinstance(own, list | tuple | set | frozenset) else {own} for own in y)
+        right = [truth == set(guess) for truth, guess in zip(truths, self.predict(X), strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        tags.input_tags.positive_only = tags.classifier_tags.poor_score = self.scheme is not None
+        return tags

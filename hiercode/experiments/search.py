@@ -1,0 +1,180 @@
+"""`search`: find a good matrix on the training documents, then set it beside the usual codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hiercode.arrays import Array, Arrays
+from hiercode.coding import codes, search
+from hiercode.coding.ballots import cast_ballots
+from hiercode.coding.columns import count_columns, list_columns
+from hiercode.coding.decoders import Decoder, top_down
+from hiercode.coding.kernel import score_list
+from hiercode.config.schema import Config
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.load import split
+from hiercode.errors import ConfigError, counted
+from hiercode.experiments.kinds import KINDS, Plan, Tables
+from hiercode.experiments.matrix_tables import matrix_rows
+from hiercode.experiments.stages import Stage, Stages
+from hiercode.experiments.terms import rough_stored_values
+from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
+from hiercode.hierarchy import Hierarchy
+from hiercode.metrics import jaccards
+from hiercode.significance import bootstrap_interval
+from hiercode.svm import estimated_seconds
+
+CHAINS = 2
+RANDOM_CODES = 3
+MAX_LISTED_COLUMNS = 5000
+_FLIP_SECONDS = 1e-8  # per validation document
+
+
+class _Entry(NamedTuple):
+    """One method's Jaccard score on each document."""
+
+    method: str
+    svms: int
+    validation: Array
+    test: Array
+
+
+def plan_search(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+    corpus = split(corpus, config.dataset, config.seed)
+    assert corpus.is_test is not None
+    plain, train, test = trainable_tree(corpus), corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
+    tree = codes.with_own_leaves(plain, train.classes)
+    in_paper_space = config.search.space == "paper"
+    if "all" in parts:
+        raise ConfigError("search needs its sizes as numbers, as in --m 12.")
+    if in_paper_space and (count_columns(plain) > MAX_LISTED_COLUMNS or config.search.decoder not in (None, "vote")):
+        raise ConfigError(
+            f"--space paper needs the paper's vote and at most {MAX_LISTED_COLUMNS:,} valid columns. "
+            "Use --space leaves."
+        )
+
+    def size(part: str) -> int:
+        m = int(part) if part.isdecimal() else None
+        if not in_paper_space:
+            return codes.checked_size(len(tree.leaves), m, search.COLUMNS_PER_BIT)
+        if (m or 1) > count_columns(plain):
+            raise ConfigError(f"There are only {counted(count_columns(plain), 'column')}, so --m cannot be {m}.")
+        return m or min(len(tree.leaves), count_columns(plain))
+
+    marker = KINDS["search"].parts(config)[-1]
+    asked = [part for part in parts if "=" not in part]
+    sizes = sorted(set(map(size, asked)))
+    columns = 2 * len(tree) + sum(sizes) * (CHAINS + RANDOM_CODES)
+    seconds = columns * (1 + config.coding.folds) * estimated_seconds(rough_stored_values(train) // 2)
+    seconds += len(sizes) * config.search.budget * (2e-5 + _FLIP_SECONDS * min(len(train), search.MAX_DOCUMENTS))
+
+    def run(stages: Stages) -> Tables:
+        trainers = Trainer.prepare(corpus, codes.leaf_rows(tree, train.classes), config, config.seed, validate=True)
+        on_test, on_validation = (
+            ColumnStore(trainer, stages, name)
+            for trainer, name in zip(trainers, ("training", "validating"), strict=True)
+        )
+        bench = _Search(config, stages, tree, train, test, on_validation, on_test)
+        return bench.tabulate(sizes, plain if in_paper_space else None, size(marker.partition("=")[2]))
+
+    listed = ", ".join(map(str, sizes))
+    summary = f"{config.search.budget:,} candidates for m = {listed}, over {counted(len(tree.leaves), 'class')}"
+    return Plan(summary, seconds, [*asked, marker], run)
+
+
+@dataclass(frozen=True)
+class _Search:
+    config: Config
+    stages: Stages
+    tree: Hierarchy  # with its own leaves
+    train: Corpus
+    test: Corpus
+    on_validation: ColumnStore  # out of fold, on the training documents
+    on_test: ColumnStore
+
+    @property
+    def _decoder(self) -> str:
+        return self.config.search.decoder or "exponential"
+
+    def tabulate(self, sizes: list[int], paper_tree: Hierarchy | None, shown: int) -> Tables:
+        tree_code = codes.tree_code(self.tree)
+        usual = [
+            self._entry("one-vs-rest", [codes.one_vs_rest(self.tree)], self._decoder),
+            self._entry("tree", [tree_code], self._decoder),
+            self._entry("top-down", [tree_code], "top-down"),
+        ]
+        tables: dict[str, list[Sequence[object]]] = {
+            "search": [("dataset", "m", "method", "validation_jaccard", "test_jaccard")],
+            "comparisons": [("dataset", "m", "method", "svms", "lead", "low", "high")],
+        }
+        for m in sizes:
+            found, random = self._among_listed(paper_tree, m) if paper_tree else self._over_leaves(m)
+            decoder = "vote" if paper_tree else self._decoder
+            searched = self._entry("search", [found], decoder)
+            for entry in [searched, *usual, self._entry("random", random, decoder)]:
+                lead = searched.test - entry.test
+                versus = (
+                    (None,) * 3 if entry is searched else (lead.mean(), *bootstrap_interval(lead, self.config.seed))
+                )
+                tables["search"].append((self.config.name, m, entry.method, entry.validation.mean(), entry.test.mean()))
+                tables["comparisons"].append((self.config.name, m, entry.method, entry.svms, *versus))
+            written = paper_tree or self.tree
+            tables[f"matrix-m{m}"] = matrix_rows(written, found[self.tree.rows(written.paths)])
+        return dict(tables) | {"matrix": tables[f"matrix-m{shown}"]}
+
+    def _rng(self, m: int, purpose: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.config.seed, spawn_key=(m, purpose)))
+
+    def _over_leaves(self, m: int) -> tuple[Array, list[Array]]:
+        """Each chain's final columns are trained, and the chain that validates best wins."""
+        flat = self.on_validation.decisions(codes.one_vs_rest(self.tree))
+        evidence = search.gather_evidence(
+            self.tree, flat, codes.leaf_rows(self.tree, self.train.classes), self.config.seed
+        )
+        budget = self.config.search.budget
+        units = {
+            str(chain): (str(chain), m, (budget + chain) // CHAINS, self._rng(m, chain)) for chain in range(CHAINS)
+        }
+        found = self.stages.run(
+            Stage(f"searching m={m}", _anneal, evidence, units, budget * _FLIP_SECONDS * flat.shape[0])
+        )
+        candidates = [codes.from_leaves(self.tree, found[chain]) for chain in units]
+        best = max(
+            candidates, key=lambda matrix: self._jaccards(matrix, self._decoder, self.on_validation, self.train).mean()
+        )
+        rng = self._rng(m, CHAINS)
+        random = [codes.random_leaf_code(len(self.tree.leaves), m, rng) for _ in range(RANDOM_CODES)]
+        return best, [codes.from_leaves(self.tree, code) for code in random]
+
+    def _among_listed(self, paper_tree: Hierarchy, m: int) -> tuple[Array, list[Array]]:
+        """The objective is that of `enumerate`'s selected.csv, so enumeration knows its optimum."""
+        listed = list_columns(paper_tree)
+        lifted = listed[paper_tree.rows(map(codes.predicted_class, self.tree.paths))]
+        ballots = cast_ballots(paper_tree, listed, self.on_validation.decisions(lifted), self.train.classes, "first")
+        rng, columns = self._rng(m, 0), listed.shape[1]
+        best = search.swap_columns(partial(score_list, ballots), columns, m, self.config.search.budget, rng)
+        return lifted[:, best], [lifted[:, rng.permutation(columns)[:m]] for _ in range(RANDOM_CODES)]
+
+    def _entry(self, method: str, matrices: list[Array], decoder: str) -> _Entry:
+        """Several matrices are averaged."""
+        scores = (
+            np.mean([self._jaccards(matrix, decoder, store, documents) for matrix in matrices], axis=0)
+            for store, documents in ((self.on_validation, self.train), (self.on_test, self.test))
+        )
+        return _Entry(method, matrices[0].shape[1], *scores)
+
+    def _jaccards(self, matrix: Array, decoder: str, store: ColumnStore, documents: Corpus) -> Array:
+        decisions = store.decisions(matrix)
+        if decoder == "top-down":
+            rows = top_down(self.tree, matrix, decisions)
+        else:
+            rows = Decoder(self.tree, matrix, decoder).scores(decisions).argmax(axis=1)
+        return jaccards(documents.classes, [codes.predicted_class(self.tree.paths[row]) for row in rows])
+
+
+def _anneal(evidence: search.Evidence, unit: tuple[str, int, int, np.random.Generator]) -> Arrays:
+    name, m, budget, rng = unit
+    return {name: search.anneal(evidence, m, budget, rng)}

@@ -1,0 +1,1 @@
+"""A trained model: its features, its file, and how `train` chooses it."""

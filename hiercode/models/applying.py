@@ -1,0 +1,136 @@
+"""`predict` and `evaluate`: apply a model to a file, a batch of documents at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.arrays import Matrix
+from hiercode.config.schema import Dataset
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents import Document, open_documents
+from hiercode.datasets.features import parse_libsvm, read_features, with_width
+from hiercode.datasets.userfiles import note_unseen_labels, read_for_model
+from hiercode.errors import ConfigError, DataError, counted
+from hiercode.hierarchy import ClassPath
+from hiercode.metrics import f1, hierarchical_scores, multilabel_scores
+from hiercode.models.model import Model
+from hiercode.notices import notice
+
+BATCH_DOCUMENTS = 1000
+BATCH_CHARACTERS = 2**21
+Rows = list[Sequence[object]]
+
+
+def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float | None, notes: bool) -> Iterator[Rows]:
+    """Batches of CSV rows, the header first."""
+    _check_back_off(model, back_off)
+    assert dataset.data
+    opened = open_documents(
+        dataset.data, dataset, dataset.key, text=not dataset.features, label=False, streaming=True, usual=model.reading
+    )
+    source, ready = opened.table.source, read_features(dataset.features) if dataset.features else None
+    _check_input(model, source, ready, opened.table.is_libsvm)
+    yield [("id", "label", "score", "note")[: 3 + notes]]
+
+    done, unknown, examples = 0, 0, list[str]()
+    for batch in _batches(opened.documents):
+        if model.vectoriser:
+            features = model.vectoriser.transform([document.text for document in batch])
+            known = model.vectoriser.knows_a_word(features)
+        else:
+            features = parse_libsvm(source, batch) if ready is None else ready[done : done + len(batch)]
+            if features.shape[0] < len(batch):
+                raise DataError(f"{dataset.features} has fewer rows than {source} has documents. Give a row for each.")
+            features = with_width(sparse.csr_matrix(features), model.ensemble.weights.shape[0])
+            known = features.getnnz(axis=1) > 0
+        done, unknown = done + len(batch), unknown + int((~known).sum())
+        examples = (examples + [batch[row].id for row in np.flatnonzero(~known)])[:10]
+        yield [
+            (
+                document.id,
+                "|".join(map(model.hierarchy.name, ranking)),
+                "|".join(f"{score:.6g}" for score in ranking.values()),
+                "" if is_known else "no known term",
+            )[: 3 + notes]
+            for document, ranking, is_known in zip(batch, model.rank(features, top_k, back_off), known, strict=True)
+        ]
+    if ready is not None and ready.shape[0] > done:
+        raise DataError(f"{dataset.features} has more rows than {source} has documents. Give a row for each.")
+    if unknown:
+        notice(
+            f"{counted(unknown, 'document')} with no known term, so the label is only a guess: "
+            f"id {', '.join(examples)}{', ...' * (unknown > len(examples))}. --notes marks each in the output."
+        )
+
+
+def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
+    while True:
+        batch, size = [], 0
+        for document in islice(documents, BATCH_DOCUMENTS):
+            batch.append(document)
+            if (size := size + len(document.text)) > BATCH_CHARACTERS:
+                break
+        if not batch:
+            return
+        yield batch
+
+
+def _check_back_off(model: Model, back_off: float | None) -> None:
+    if back_off is not None and model.is_multilabel:
+        raise ConfigError("--back-off needs a single-label model. Leave it out.")
+
+
+def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: bool) -> None:
+    width = model.ensemble.weights.shape[0]
+    if model.vectoriser and (is_libsvm or ready is not None):
+        raise DataError(f"The model was trained on text, and {source} comes with features. Give the texts.")
+    if not model.vectoriser and not is_libsvm and ready is None:
+        raise DataError("The model was trained on ready-made features. Give them with --features, or as a LIBSVM file.")
+    if ready is not None and ready.shape[1] != width:
+        raise DataError(
+            f"--features has {ready.shape[1]:,} columns and the model {width:,}. Make them as for training."
+        )
+
+
+def read_labelled(model: Model, dataset: Dataset) -> Corpus:
+    separators: dict[str, Any] = {
+        key: getattr(dataset, key) or model.reading.get(key) for key in ("path_separator", "label_separator")
+    }
+    corpus = read_for_model(replace(dataset, **separators), model.hierarchy, model.is_multilabel, model.reading)
+    is_libsvm = corpus.features is not None and not dataset.features
+    _check_input(model, corpus.source, None if is_libsvm else corpus.features, is_libsvm)
+    note_unseen_labels(corpus, set(model.rule.classes))
+    return (
+        replace(corpus, features=with_width(corpus.features, model.ensemble.weights.shape[0])) if is_libsvm else corpus
+    )
+
+
+def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> tuple[dict[str, float], Rows]:
+    """The metrics, and a table per class."""
+    _check_back_off(model, back_off)
+    if corpus.is_multilabel and not model.is_multilabel:
+        raise DataError(f"{corpus.source} is multi-label and the model is not. Check --label-separator.")
+    guesses: list[tuple[ClassPath, ...]] = []
+    for start in range(0, len(corpus), BATCH_DOCUMENTS):
+        rows = slice(start, start + BATCH_DOCUMENTS)
+        if model.vectoriser:
+            features = model.vectoriser.transform(corpus.texts[rows])
+        elif corpus.features is not None:
+            features = corpus.features[rows]
+        guesses += map(tuple, model.rank(features, None, back_off))
+
+    guessed = replace(corpus, labels=guesses)
+    classes = sorted({*model.rule.classes, *corpus.label_sizes(), *guessed.label_sizes()})
+    truth, guess = corpus.label_matrix(classes), guessed.label_matrix(classes)
+    hits, true, predicted = (np.asarray(mask.sum(axis=0)).ravel() for mask in (truth.multiply(guess), truth, guess))
+    counts = np.array([hits, predicted - hits, true - hits])
+    columns = (true, predicted, hits / np.maximum(predicted, 1), hits / np.maximum(true, 1), f1(counts))
+    table: Rows = [("class", "documents", "predicted", "precision", "recall", "f1")]
+    table += zip(map(model.hierarchy.name, classes), *(column.tolist() for column in columns), strict=True)
+    if model.is_multilabel:
+        return multilabel_scores(counts, len(corpus)), table
+    return hierarchical_scores(corpus.classes, guessed.classes), table

@@ -1,0 +1,131 @@
+"""The model file: a zip archive of `model.json` and plain .npy arrays. docs/files.md describes it."""
+
+import json
+import typing
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hiercode import __version__
+from hiercode.arrays import Arrays, Matrix
+from hiercode.coding.decoders import DECODERS
+from hiercode.ensemble import LinearEnsemble
+from hiercode.errors import DataError, HiercodeError
+from hiercode.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
+from hiercode.hierarchy import Hierarchy
+from hiercode.models.model import Decoding, Model, Thresholding
+from hiercode.models.vectoriser import Block, Vectoriser
+from hiercode.text import Counting, TermKind
+from hiercode.textfiles import reading
+
+FORMAT_VERSION = 1
+_DESCRIPTION = "model.json"
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def check_writable(path: Path) -> None:
+    """Before training: the place must take a file, and hold none but an earlier model."""
+    if path.exists() and not _is_model(path):
+        raise HiercodeError(f"{path} exists and is no hiercode model, so it is left alone. Choose another --model.")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        probe = path.with_name(f".{path.name}.probe")
+        probe.touch()
+        probe.unlink()
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "hiercode" in json.loads(archive.read(_DESCRIPTION))
+    except (*DAMAGED_ARCHIVE, OSError, TypeError):
+        return path.is_file() and not path.stat().st_size  # as mktemp leaves it
+
+
+def save_model(model: Model, path: Path) -> None:
+    ensemble, vectoriser, rule = model.ensemble, model.vectoriser, model.rule
+    arrays = {"intercepts": ensemble.intercepts} | _pack("weights", ensemble.weights)
+    description: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "hiercode": __version__,
+        "about": model.about,
+        "reading": model.reading,
+        "root": model.hierarchy.root,
+        "hierarchy": model.hierarchy.paths,
+    }
+    if ensemble.floor is not None:
+        arrays |= {"floor": ensemble.floor} | _pack("excess", ensemble.excess)
+    if isinstance(rule, Decoding):
+        arrays["matrix"] = rule.matrix
+        description["decoding"] = {"rows": rule.tree.paths, "decoder": rule.decoder, "sharpness": rule.sharpness}
+    else:
+        description["thresholding"] = {
+            "labels": rule.classes,
+            "threshold": rule.threshold,
+            "at_least_one": rule.at_least_one,
+        }
+    if vectoriser:
+        arrays |= {f"{block.kind}_factors": block.factors for block in vectoriser.blocks}
+        terms = {block.kind: block.terms for block in vectoriser.blocks}
+        description["text"] = {"counting": vectoriser.counting, "lead_weight": vectoriser.lead_weight, "terms": terms}
+    write_arrays(path, arrays, {_DESCRIPTION: json.dumps(description)})
+
+
+def load_model(path: Path) -> Model:
+    with reading(path):
+        path.open("rb").close()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            description = json.loads(archive.read(_DESCRIPTION))
+        if description["format_version"] <= FORMAT_VERSION:
+            return _build(description, read_arrays(path))
+    except (*DAMAGED_ARCHIVE, OSError, TypeError, IndexError, AttributeError) as error:
+        raise DataError(f"{path} is damaged, or no hiercode model ({error}). Restore it, or train again.") from error
+    raise DataError(
+        f"{path} has model format {description['format_version']}, from a newer hiercode; "
+        f"this one reads up to {FORMAT_VERSION}. Upgrade hiercode."
+    )
+
+
+def _pack(name: str, matrix: Matrix) -> Arrays:
+    return {f"{name}_{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
+
+
+def _unpack(name: str, arrays: Arrays) -> Matrix:
+    parts = tuple(arrays[f"{name}_{part}"] for part in _SPARSE_PARTS)
+    matrix = sparse.csr_matrix(parts, shape=(len(parts[2]) - 1, len(arrays["intercepts"])))
+    matrix.check_format(full_check=True)  # SciPy trusts indices, and a bad one would crash the process
+    return matrix
+
+
+def _build(description: dict[str, Any], arrays: Arrays) -> Model:
+    def tree(paths: list[list[str]]) -> Hierarchy:
+        return Hierarchy(tuple(map(tuple, paths)), description["root"])
+
+    excess = _unpack("excess", arrays) if "floor" in arrays else None
+    ensemble = LinearEnsemble(_unpack("weights", arrays), arrays["intercepts"], arrays.get("floor"), excess)
+    features, svms = ensemble.weights.shape
+    rule: Decoding | Thresholding
+    if stored := description.get("decoding"):
+        rule = Decoding(tree(stored["rows"]), arrays["matrix"], stored["decoder"], float(stored["sharpness"]))
+        agree = rule.matrix.shape == (len(rule.tree.parents), svms) and rule.decoder in DECODERS
+    else:
+        stored = description["thresholding"]
+        rule = Thresholding(list(map(tuple, stored["labels"])), float(stored["threshold"]), stored["at_least_one"])
+        agree = len(rule.classes) == svms
+    vectoriser = None
+    if stored := description.get("text"):
+        blocks = [Block(kind, terms, arrays[f"{kind}_factors"]) for kind, terms in stored["terms"].items()]
+        vectoriser = Vectoriser(blocks, stored["counting"], int(stored["lead_weight"]))
+        agree &= vectoriser.width == features and vectoriser.counting in typing.get_args(Counting)
+        agree &= all(
+            len(block.terms) == len(block.factors) and block.kind in typing.get_args(TermKind) for block in blocks
+        )
+    if not agree or not all(np.isfinite(values).all() for values in arrays.values()):
+        raise ValueError("its parts do not fit together")
+    return Model(
+        tree(description["hierarchy"]), vectoriser, ensemble, rule, description["reading"], description["about"]
+    )

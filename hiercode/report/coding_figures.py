@@ -1,0 +1,162 @@
+"""Brank's Figures 1 to 5, from the results of `enumerate` or `sample`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from scipy import stats
+
+from hiercode.arrays import Array
+from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
+from hiercode.report.results import Result, Rows
+
+BINS = 1000
+SCORE_BINS = 200
+
+
+def coding_figures(result: Result) -> Iterator[Plot]:
+    sizes = [int(row["m"]) for row in result.rows("jaccard")]
+    yield _figure_1(result)
+    yield _histograms(result, _spaced(sizes, 8), fitted=False)
+    joint = result.rows("joint")
+    if joint:
+        yield _figure_3(result, joint, [3, 4, 7] if {3, 4, 7} <= set(sizes) else _spaced(sizes, 3))
+    yield _histograms(result, _spaced(sizes, 8), fitted=True)
+    if joint:
+        yield _figure_5(result, joint, min(sizes, key=lambda m: abs(m - 4)))
+
+
+def _spaced(sizes: list[int], most: int) -> list[int]:
+    return sizes if len(sizes) <= most else [sizes[round(at)] for at in np.linspace(0, len(sizes) - 1, most)]
+
+
+def _column(rows: Rows, field: str) -> Array:
+    return np.array([float(row[field] or "nan") for row in rows])
+
+
+def exponential_fit(m: Array, values: Array) -> tuple[float, float, float] | None:
+    """(a, b, R²) of values ≈ a·e^(b·m), by least squares on their logarithms."""
+    known = np.isfinite(values)
+    if known.sum() < 3:
+        return None
+    line = stats.linregress(m[known], np.log(values[known]))
+    return float(np.exp(line.intercept)), line.slope, line.rvalue**2
+
+
+def _figure_1(result: Result) -> Plot:
+    rows = result.rows("jaccard")
+    m, sampled = _column(rows, "m"), rows[0]["exhaustive"] != "true"
+    figure, (scores, spread, shape) = panels(1, 3, width=4, height=3.6)
+    scores.plot(m, _column(rows, "max"), label="maximum" + " (lower bound)" * sampled, **series(0))
+    scores.plot(m, _column(rows, "median"), label="median", **series(1))
+    if selected := result.rows("selected"):
+        scores.plot(m, _column(selected, "test_jaccard"), label="chosen on training data", **series(2))
+    scores.axhline(float(result.rows("baseline")[0]["jaccard"]), color="0.4", linestyle=":", label="flat one-vs-rest")
+    scores.set(title="(a) Maximum and median", ylabel="Jaccard score")
+    scores.legend(loc="best")
+    spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
+    spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
+    for number, (field, symbol) in enumerate({"alpha": "α", "beta": "β"}.items()):
+        values = _column(rows, field)
+        shape.plot(m, values, label=symbol, **series(number) | {"linestyle": "none"})
+        if fit := exponential_fit(m, values):
+            label = f"{fit[0]:.1f}·exp({fit[1]:.3f} m), R² = {fit[2]:.3f}"
+            shape.plot(
+                m, fit[0] * np.exp(fit[1] * m), color=COLOURS[number], linestyle=("-", "--")[number], label=label
+            )
+    shape.set(title="(c) Beta parameters", ylabel="value (log scale)")
+    if np.isfinite(values).any():
+        log_scale(shape.yaxis)
+        shape.set_ylim(top=shape.get_ylim()[1] * 2)
+    shape.legend(loc="upper left")
+    for axes in (scores, spread, shape):
+        axes.set_xlabel("columns, m")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    figure.suptitle(result.dataset + ", sampled" * sampled, fontsize=10)
+    caption = (
+        "Figure 1. Scores against the number of columns. The exponentials are least-squares fits to log α and log β."
+    )
+    return Plot("figure-1", caption, figure)
+
+
+def _histograms(result: Result, sizes: list[int], fitted: bool) -> Plot:
+    counts = {m: _column(result.rows("histogram", m=m), "count") for m in sizes}
+    used = np.flatnonzero(sum(counts.values()))
+    edges = np.arange(BINS + 1) / BINS
+    across = min(len(sizes), 4)
+    figure, grid = panels(-(-len(sizes) // across), across, width=3 if across > 2 else 4.5, height=2.5)
+    for axes, m in zip(grid, sizes, strict=False):
+        axes.stairs(100 * counts[m] / counts[m].sum(), edges, fill=True, color=COLOURS[0], label="matrices")
+        row = result.rows("jaccard", m=m)[0]
+        if fitted and row["alpha"]:
+            mass = np.diff(stats.beta.cdf(edges, float(row["alpha"]), float(row["beta"])))
+            axes.plot(edges[1:] - 0.5 / BINS, 100 * mass, color=COLOURS[1], label="beta fit")
+        axes.set(
+            title=f"m = {m}",
+            xlabel="Jaccard score",
+            ylabel="% of matrices",
+            xlim=(used[0] / BINS - 0.02, used[-1] / BINS + 0.02),
+        )
+    for axes in grid[len(sizes) :]:
+        axes.remove()
+    figure.suptitle(result.dataset, fontsize=10)
+    if not fitted:
+        return Plot("figure-2", "Figure 2. The distribution of scores, in 1,000 equal bins over [0, 1].", figure)
+    grid[len(sizes) - 1].legend(loc="upper left")
+    caption = "Figure 4. The same, with the beta distribution of equal mean and variance (the method of moments)."
+    return Plot("figure-4", caption, figure)
+
+
+def _density(axes: Any, result: Result, joint: Rows, m: int, name: str, label: str) -> None:
+    cells = [row for row in joint if row["m"] == str(m) and row["property"] == name]
+    if not cells:
+        axes.remove()
+        return
+    values, scores, counts = (_column(cells, field) for field in ("value", "score_bin", "count"))
+    levels = np.unique(values)
+    step = np.diff(levels).min() if len(levels) > 1 else 0.1
+    rows, columns = np.rint((values - levels[0]) / step).astype(int), (scores - scores.min()).astype(int)
+    image = np.full((rows.max() + 1, columns.max() + 1), np.nan)
+    image[rows, columns] = counts
+    extent = (scores.min() / SCORE_BINS, (scores.max() + 1) / SCORE_BINS, levels[0] - step / 2, levels[-1] + step / 2)
+    colours = LogNorm(1, max(counts.max(), 10))
+    drawn = axes.imshow(
+        image, origin="lower", aspect="auto", extent=extent, cmap="cividis_r", norm=colours, interpolation="nearest"
+    )
+    bar = axes.figure.colorbar(drawn, label="matrices", format=FuncFormatter(lambda value, _: f"{value:,.0f}"))
+    bar.ax.minorticks_off()
+    correlation = result.rows("properties", m=m, property=name)[0]["correlation"]
+    axes.set(
+        title=f"m = {m}" + (f", r = {float(correlation):.3f}" if correlation else ""),
+        xlabel="Jaccard score",
+        ylabel=label,
+    )
+    axes.set_xlim(extent[0] - 0.01, extent[1] + 0.01)
+
+
+def _figure_3(result: Result, joint: Rows, sizes: list[int]) -> Plot:
+    figure, grid = panels(2, len(sizes), width=4.2)
+    cases = [(name, m) for name in ("row_separation", "column_separation") for m in sizes]
+    for axes, (name, m) in zip(grid, cases, strict=True):
+        best = result.rows("best", m=m)
+        marks = {"marker": "*", "s": 70, "color": "white", "edgecolors": "black", "linewidths": 0.8, "zorder": 3}
+        axes.scatter(_column(best, "jaccard"), _column(best, name), label=f"best {len(best)}", **marks)
+        _density(axes, result, joint, m, name, name.replace("_", " "))
+    grid[0].legend(loc="lower right")
+    figure.suptitle(result.dataset, fontsize=10)
+    caption = "Figure 3. Row and column separation against the score, as densities. Stars mark the best matrices."
+    return Plot("figure-3", caption, figure)
+
+
+def _figure_5(result: Result, joint: Rows, m: int) -> Plot:
+    figure, grid = panels(1, 2, width=4.8, height=3.6)
+    _density(grid[0], result, joint, m, "mean_f1", "mean F1 of the columns")
+    _density(grid[1], result, joint, m, "mean_auc", "mean AUC of the columns")
+    figure.suptitle(result.dataset, fontsize=10)
+    caption = (
+        "Figure 5. The binary classifiers' quality against the score. "
+        "Each is judged on the test documents of the classes that it uses."
+    )
+    return Plot("figure-5", caption, figure)
