@@ -43,7 +43,12 @@ def _own_files(invocation: Invocation) -> "Dataset":
 @click.command()
 @together(options.data_option, _model)
 @setting("--metric", "model.metric", "jaccard, accuracy, hierarchical_f1; or micro_f1, macro_f1, hamming_loss.", "NAME")
-@setting("--code", "model.code", "one-vs-rest, one-vs-one, tree, dense, sparse, search or a matrix file.", "NAME|FILE")
+@setting(
+    "--code",
+    "model.code",
+    "one-vs-rest, one-vs-one, tree, levels, dense, sparse, search or a matrix file.",
+    "NAME|FILE",
+)
 @setting("--m", "model.m", "Columns of a dense, sparse or searched code; alone, it means search.", "N")
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
 @setting("--scheme", "model.scheme", "Term weights, fitted for each SVM, as in rrfl or 'sidf*sqrt(rf)'.", "NAME")

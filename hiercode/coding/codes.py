@@ -16,7 +16,7 @@ from hiercode.coding.columns import has_both_signs, with_fixed_sign
 from hiercode.errors import ConfigError, counted, suggest
 from hiercode.hierarchy import ClassPath, Hierarchy
 
-NAMES = ("one-vs-rest", "one-vs-one", "tree", "dense", "sparse", "search")
+NAMES = ("one-vs-rest", "one-vs-one", "tree", "levels", "dense", "sparse", "search")
 OWN = "."
 MAX_ENTRIES = 2**28
 
@@ -81,6 +81,15 @@ def tree_code(tree: Hierarchy) -> Array:
     return np.column_stack(columns)
 
 
+def levels_code(tree: Hierarchy) -> Array:
+    """One-vs-rest for every class of every level, so that an error tends to stay in the right branch."""
+    code = np.full((len(tree), len(tree)), -1, dtype=np.int8)
+    for node in range(len(tree)):
+        code[tree.subtree(node), node] = 1
+    code = code[tree.leaves]
+    return without_repeats(from_leaves(tree, code[:, has_both_signs(code)]))
+
+
 def size_limits(leaves: int, sparse: bool = False) -> tuple[int, int]:
     """The fewest columns that can tell all leaves apart, and the number of distinct columns."""
     return (leaves - 1).bit_length(), (3**leaves - 2 * 2**leaves + 1) // 2 if sparse else 2 ** (leaves - 1) - 1
@@ -135,7 +144,7 @@ def random_code(tree: Hierarchy, m: int | None, seed: int, sparse: bool) -> Arra
 
 
 def named_code(tree: Hierarchy, name: str, m: int | None, seed: int) -> Array:
-    fixed = {"one-vs-rest": one_vs_rest, "one-vs-one": one_vs_one, "tree": tree_code}
+    fixed = {"one-vs-rest": one_vs_rest, "one-vs-one": one_vs_one, "tree": tree_code, "levels": levels_code}
     if name not in NAMES:
         raise ConfigError(f"Unknown code '{name}'. {suggest(name, NAMES)}")
     return fixed[name](tree) if name in fixed else random_code(tree, m, seed, sparse=name == "sparse")

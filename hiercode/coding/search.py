@@ -17,7 +17,7 @@ from hiercode.hierarchy import Hierarchy, overlaps
 COLUMNS_PER_BIT = 4  # the default size is this times log2 of the classes
 MAX_DOCUMENTS = 12_000
 # A soft choice of class makes the objective smooth, which is easier to climb and harder to overfit.
-SHARPNESS = 24.0
+SHARPNESS = 20.0
 # Early on, a flip that loses this much Jaccard per leaf is taken one time in e; at the end, none is.
 FIRST_TEMPERATURE = 0.004
 

@@ -14,7 +14,7 @@ from hiercode.hierarchy import ClassPath
 from hiercode.textfiles import read_lines
 
 MAX_CHARACTERS = 2**24
-MAX_NESTING = 250
+MAX_NESTING = 120
 MAX_VALUES = 1_000_000
 
 

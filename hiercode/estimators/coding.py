@@ -25,14 +25,14 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : any binary classifier, cloned for each column. None is a linear SVM.
-    code : "tree", "one-vs-rest", "one-vs-one", "dense", "sparse", "search", or an array of −1, 0 and +1
-        with a row for each of `classes_`.
+    code : "tree", "levels", "one-vs-rest", "one-vs-one", "dense", "sparse", "search", or an array of
+        −1, 0 and +1 with a row for each of `classes_`.
     m : the number of columns of a dense, sparse or searched code. None scales it with the classes.
     decoder : "exponential", "hinge", "linear", "hamming" or "vote".
     scheme : a term weighting, such as "rf", fitted anew for each column. X must then be counts.
     hierarchy : maps each label to its path. None reads the labels themselves as paths.
     separator : between the levels of a path. None keeps labels whole.
-    budget : the candidates that "search" judges.
+    budget : the candidates that "search" judges. None scales it with the matrix.
     random_state, n_jobs : as elsewhere in scikit-learn.
 
     Attributes
@@ -51,7 +51,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         scheme: str | None = None,
         hierarchy: Paths | None = None,
         separator: str | None = "/",
-        budget: int = 100_000,
+        budget: int | None = None,
         random_state: Any = 0,
         n_jobs: Any = None,
     ) -> None:
@@ -104,7 +104,8 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
             decisions.append(fit_ensemble(problems, self.estimator, seed, workers_for(self.n_jobs)).decisions(X[held]))
             held_out.append(rows[held])
         evidence = search.gather_evidence(tree, np.vstack(decisions), np.concatenate(held_out), seed)
-        return codes.from_leaves(tree, search.anneal(evidence, m, self.budget, np.random.default_rng(seed)))
+        budget = self.budget or min(100 * len(tree.leaves) * m, 200_000)
+        return codes.from_leaves(tree, search.anneal(evidence, m, budget, np.random.default_rng(seed)))
 
     def _given_matrix(self, tree: Hierarchy) -> Array:
         code = np.asarray(self.code)

@@ -82,15 +82,15 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
 
 
 def first_labels(corpus: Corpus, key: str) -> tuple[list[ClassPath], Array]:
-    """The labels of a subset such as First9, largest first, and the documents that have one of them."""
+    """The labels of a subset such as First9, and the documents that have one of them."""
     sizes = corpus.label_sizes()
     labels = sorted(sizes, key=lambda label: (-sizes[label], label))
     if not key:
-        return labels, np.arange(len(corpus))
+        return sorted(labels), np.arange(len(corpus))
     count = int(key.removeprefix("First"))
     if count > len(labels):
         raise ConfigError(f"{corpus.source} has {counted(len(labels), 'label')}, so there is no {key}. Lower --subset.")
-    return labels[:count], np.flatnonzero(corpus.label_matrix(labels[:count]).getnnz(axis=1))
+    return sorted(labels[:count]), np.flatnonzero(corpus.label_matrix(labels[:count]).getnnz(axis=1))
 
 
 def _subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme]) -> _Subset:

@@ -26,7 +26,6 @@ from hiercode.parallel import Workers
 from hiercode.splits import validation_masks
 
 METRICS = {False: ("jaccard", "accuracy", "hierarchical_f1"), True: ("micro_f1", "macro_f1", "hamming_loss")}
-SUPERVISED = f"{IDF}*sqrt(rf)"
 # Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.
 NEGLIGIBLE_WEIGHT = 0.001
 
@@ -58,10 +57,15 @@ def train(corpus: Corpus, asked: schema.Model, seed: int, workers: Workers) -> T
     start = _starting_recipe(bench, asked)
     trials = [judge(start)]
     best = trials[0]
-    for change in _steps(bench, asked):
-        trials.append(judge(replace(best.recipe, **change)))
-        best = max(best, trials[-1], key=lambda trial: trial.score)
-        trials = [trial if trial is best or trial is trials[0] else replace(trial, folds=[]) for trial in trials]
+    for alternatives in _steps(bench, asked):
+        for change in alternatives:
+            trials.append(judge(replace(best.recipe, **change)))
+            is_better = judge.merit(trials[-1]) > judge.merit(best)
+            best = trials[-1] if is_better else best
+            # Decision values are large, and only these two trials can still be chosen.
+            trials = [trial if trial is best or trial is trials[0] else replace(trial, folds=[]) for trial in trials]
+            if is_better:
+                break
     if best.score - trials[0].score < judge.noise:
         best = trials[0]
 
@@ -113,22 +117,24 @@ def _starting_recipe(bench: Workbench, asked: schema.Model) -> Recipe:
     return Recipe(asked.terms or "words", counting, scheme=asked.scheme or IDF, code=code, m=asked.m)  # type: ignore[arg-type]
 
 
-def _steps(bench: Workbench, asked: schema.Model) -> Iterator[dict[str, Any]]:
+def _steps(bench: Workbench, asked: schema.Model) -> Iterator[list[dict[str, Any]]]:
+    """Each step is a list of alternatives, tried in turn until one helps."""
     texts = bench.corpus.texts if bench.corpus.features is None else []
     if not (bench.multilabel or asked.code or asked.m) and bench.tree.depths.max() > 1:
-        yield {"code": "tree"}
-    if texts and sum(map(len, texts)) > 200 * len(texts) and asked.terms != "rich":
-        yield {"counting": "sublinear"}  # short texts repeat too few words for it to matter
+        yield [{"code": "tree"}]
+        yield [{"code": "levels"}]
+    # Short texts repeat too few words for their counts to matter.
+    counts: list[dict[str, Any]] = [{"counting": "sublinear"}] if sum(map(len, texts)) > 200 * len(texts) else []
     if 2 * sum("\n" in text for text in texts) > len(texts):
-        yield {"lead_weight": 3}
+        counts.insert(0, {"counting": "sublinear", "lead_weight": 3})
+    yield counts
     if texts and not asked.scheme:
-        yield {"scheme": SUPERVISED}
+        yield from (
+            [{"scheme": f"{IDF}*sqrt({name})"}] for name in (("rf", "bns", "or") if bench.multilabel else ("rf",))
+        )
     if texts and not asked.terms:
-        yield {"terms": "rich", "counting": "sublinear"}
-    if bench.multilabel or not texts:
-        yield {"c": 0.3}
-    if not texts:
-        yield {"c": 3.0}
+        yield [{"terms": "rich", "counting": "sublinear"}]
+    yield [{"c": 0.3}, {"c": 3.0}] if bench.multilabel else [{"c": 3.0}, {"c": 0.3}]
 
 
 class _Judge:
@@ -143,6 +149,10 @@ class _Judge:
         self.documents = len(self.truth)
         # About a standard error of the difference between two good recipes. A smaller gain may be luck.
         self.noise = 0.2 / np.sqrt(max(self.documents, 1)) / (len(bench.labels) if metric == "hamming_loss" else 1)
+
+    def merit(self, trial: Trial) -> float:
+        """The tree code's SVMs are small and train several times faster, so it wins a close call."""
+        return trial.score + self.noise * (trial.recipe.code == "tree")
 
     def __call__(self, recipe: Recipe) -> Trial:
         fits = (self._bench.fit(recipe, mask) for mask in self._masks)

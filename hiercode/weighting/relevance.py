@@ -26,10 +26,12 @@ def score_fold(
     Returns the confusion counts per label, and the number of SVMs that did not converge.
     """
     train_labels, test_labels = labels
-    guesses = np.empty(test_labels.shape, dtype=bool)
+    guesses = np.zeros(test_labels.shape, dtype=bool)
     unconverged = 0
-    for label, factors in enumerate(label_factors(counts[0], train_labels, scheme)):
-        if label == 0 or not scheme.same_for_all_labels:
+    # A label that only the test documents have is not among the "others" of any weight.
+    trained = np.flatnonzero(train_labels.any(axis=0))
+    for label, factors in zip(trained, label_factors(counts[0], train_labels[:, trained], scheme), strict=True):
+        if label == trained[0] or not scheme.same_for_all_labels:
             train, test = (scaled(part, factors, normalise) for part in counts)
         hyperplane = fit_hyperplane(train, train_labels[:, label], svm, seed)
         guesses[:, label] = hyperplane.decide(test) > 0

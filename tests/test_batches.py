@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import pytest
+from conftest import rows_of, write, write_documents
+
+BATCH = """
+weighting: {repeats: 1}
+experiments:
+  - command: enumerate
+    m: 1-2
+    grid:
+      data: [a.csv, b.csv]
+      seed: [0, 1]
+  - command: weight
+    config: demo
+    scheme: idf
+    weighting.repeats: 1
+"""
+
+
+@pytest.fixture
+def batch():
+    write_documents("jobs/a.csv")
+    write_documents("jobs/b.csv", seed=1)
+    return write("jobs/nightly.yaml", BATCH)
+
+
+def test_a_batch(cli, batch):
+    assert cli("run --dry-run", batch).out.count("estimated at") == 5
+    assert not Path("jobs/results").exists()
+    ran = cli("run --quiet", batch)
+    assert ran.out == ran.err == ""
+    combined = rows_of("jobs/results/nightly/enumerate.csv")
+    assert len(combined) == 8 and combined[-1]["experiment"] == "b/enumerate/seed=1"
+    assert len(rows_of("jobs/results/nightly/weight.csv")) == 1
+    assert "5 run" in Path("jobs/results/nightly/hiercode.log").read_text()
+    assert "0 run, 5 already finished" in cli("run", batch).out
+    assert cli("run --dry-run", batch).out.count("nothing to do") == 5
+
+
+def test_one_failure_stops_nothing_else_and_leaves_no_stale_row(cli, batch):
+    cli("run", batch)
+    write("jobs/a.csv", "text,label\nx,a,b\n")
+    error = cli("run --quiet", batch, status=1).err
+    assert "2 failed" in error and "a/enumerate/seed=0" in error and "a.csv, line 2" in error
+    assert {row["dataset"] for row in rows_of("jobs/results/nightly/enumerate.csv")} == {"b"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("experiments: [{command: wieght, config: demo}]", "Did you mean 'weight'"),
+        ("experiments: [{command: weight, config: demo, grid: {sed: [1]}}]", "Did you mean 'seed'"),
+        ("experiments: [{command: weight, config: demo, grid: {scheme: [rf, fr]}}]", "Unknown scheme 'fr'"),
+        ("experiments: [{command: weight}]", "dataset.data"),
+        (
+            "experiments: [{command: weight, config: demo}, {command: weight, config: demo, seed: 1}]",
+            "both would write",
+        ),
+        ("seed: 1", "'experiments' must list"),
+    ],
+)
+def test_all_configs_are_checked_before_any_runs(cli, batch, text, message):
+    assert message in cli("run", batch, write("bad.yaml", text), status=2).err
+    assert not Path("jobs/results").exists()
+
+
+def test_max_time_always_makes_progress(cli, batch):
+    from hiercode.cli import main
+
+    statuses = []
+    while not statuses or statuses[-1] == 3:
+        assert not Path("out/enumerate.csv").exists() and len(statuses) < 60
+        statuses.append(main(["run", str(batch), "--out", "out", "--max-time", "0s", "--quiet", "--jobs", "1"]))
+    assert statuses[-1] == 0 and len(statuses) > 5
+    cli("run --out straight", batch)
+    assert rows_of("out/enumerate.csv") == rows_of("straight/enumerate.csv")

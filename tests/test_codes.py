@@ -1,0 +1,86 @@
+from itertools import combinations
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import SEVEN, seeds, trees
+
+from hiercode.coding import codes, search
+from hiercode.coding.decoders import LOSSES, Decoder, top_down
+from hiercode.hierarchy import Hierarchy
+
+
+def assert_sound(tree, matrix):
+    """Valid, distinct columns that put every two leaves on opposite sides at least once."""
+    valid = naive.valid_columns(tree.paths)
+    signed = [max(tuple(column), tuple(-column)) for column in matrix.T.astype(int)]
+    assert set(signed) <= valid and len(set(signed)) == len(signed)
+    assert all((matrix[a] * matrix[b] < 0).any() for a, b in combinations(tree.leaves, 2))
+
+
+@given(
+    trees(), st.sampled_from(["one-vs-rest", "one-vs-one", "tree", "levels", "dense", "sparse"]), st.booleans(), seeds
+)
+def test_generated_codes_are_sound(tree, name, smallest, seed):
+    m = (len(tree.leaves) - 1).bit_length() if smallest else None
+    assert_sound(tree, codes.named_code(tree, name, m, seed))
+
+
+@given(trees(), st.integers(0, 2), seeds)
+def test_searched_codes_are_sound(tree, spare, seed):
+    rng, leaves = np.random.default_rng(seed), len(tree.leaves)
+    m = min((leaves - 1).bit_length() + spare, 2 ** (leaves - 1) - 1)
+    decisions = rng.normal(size=(30, codes.one_vs_rest(tree).shape[1]))
+    evidence = search.gather_evidence(tree, decisions, rng.choice(tree.leaves, 30), seed)
+    matrix = codes.from_leaves(tree, search.anneal(evidence, m, 100, rng))
+    assert matrix.shape[1] == m
+    assert_sound(tree, matrix)
+
+
+def test_annealing_keeps_confusable_classes_close():
+    # Eight groups of four, and only the group can be told. A good code errs within the group, a random one anywhere.
+    tree = Hierarchy.from_paths((f"g{group}", member) for group in range(8) for member in "wxyz")
+    rng = np.random.default_rng(0)
+    truth = rng.integers(32, size=1500)
+    decisions = (truth[:, None] // 4 == np.arange(32) // 4) * (0.5 + 0.1 * rng.normal(size=(1500, 32))) - 1
+    evidence = search.gather_evidence(tree, decisions, tree.leaves[truth], 0)
+
+    def right_group(code):
+        return ((evidence.shares.T @ code @ code.T).argmax(axis=1) // 4 == truth // 4).mean()
+
+    assert right_group(search.anneal(evidence, 6, 5000, rng)) > 0.95 > right_group(codes.random_leaf_code(32, 6, rng))
+
+
+def test_swapping_keeps_to_its_budget_and_finds_a_plain_optimum():
+    asked = []
+
+    def score(matrices):
+        asked.append(len(matrices))
+        return matrices.sum(axis=1)
+
+    assert search.swap_columns(score, 20, 3, 400, np.random.default_rng(0)).tolist() == [17, 18, 19]
+    assert sum(asked) == 400
+
+
+def test_an_inner_class_with_documents_gets_a_leaf():
+    tree = codes.with_own_leaves(SEVEN, [("a",), ("a", "x"), ("b", "y")])
+    assert tree.names == ("/", "a", "b", "a/x", "a/.", "b/y")
+    assert codes.tree_code(tree).T.tolist() == [[0, 1, -1, 1, 1, -1], [0, 0, 0, 1, -1, 0]]
+
+
+@given(trees(), st.sampled_from(list(LOSSES)), seeds)
+def test_loss_decoders_equal_the_naive_twin(tree, decoder, seed):
+    matrix = codes.random_code(tree, None, seed, sparse=True)
+    values = np.random.default_rng(seed).normal(size=matrix.shape[1]).round(1)
+    scores = Decoder(tree, matrix, decoder).scores(values[None])[0]
+    assert -scores[tree.leaves] == pytest.approx(
+        [naive.class_loss(decoder, matrix[leaf].tolist(), values.tolist()) for leaf in tree.leaves]
+    )
+    assert scores.argmax() in tree.leaves
+
+
+def test_top_down_follows_the_first_choice_however_sure_a_later_one_is():
+    reached = top_down(SEVEN, codes.tree_code(SEVEN), np.array([[0.1, -0.1, 9], [-0.1, 9, 0.2]]))
+    assert [SEVEN.names[row] for row in reached] == ["a/y", "b/x"]

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from conftest import documents
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import hiercode
+from hiercode import (
+    CodingMatrixClassifier,
+    TermWeighter,
+    WeightedBinaryRelevance,
+    hierarchical_jaccard,
+    hierarchical_jaccard_scorer,
+)
+
+TEXTS, LABELS = map(list, zip(*documents(), strict=True))
+X, Y = CountVectorizer().fit_transform(TEXTS), np.array(LABELS)
+
+
+@parametrize_with_checks(
+    [
+        CodingMatrixClassifier(),
+        CodingMatrixClassifier(LogisticRegression(), code="one-vs-one", scheme="rf"),
+        TermWeighter(),
+        WeightedBinaryRelevance(),
+        WeightedBinaryRelevance(LogisticRegression(), scheme=None),
+    ]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_public_names():
+    assert all(callable(getattr(hiercode, name)) for name in hiercode.__all__)
+
+
+def test_pipeline_and_grid_search():
+    pipeline = make_pipeline(CountVectorizer(), TermWeighter(), CodingMatrixClassifier(budget=200))
+    grid = {"termweighter__scheme": ["idf", "rf"], "codingmatrixclassifier__code": ["tree", "dense", "search"]}
+    found = GridSearchCV(pipeline, grid, scoring=hierarchical_jaccard_scorer, cv=2, error_score="raise").fit(
+        TEXTS, LABELS
+    )
+    assert found.cv_results_["mean_test_score"].min() > 0.85
+
+
+def test_one_vs_rest_equals_scikit_learns():
+    theirs = OneVsRestClassifier(LogisticRegression()).fit(X, Y)
+    ours = CodingMatrixClassifier(LogisticRegression(), code="one-vs-rest", decoder="linear").fit(X, Y)
+    expected = theirs.decision_function(X)
+    assert ours.decision_function(X) == pytest.approx((2 * expected - expected.sum(axis=1, keepdims=True)) / 4)
+    assert TermWeighter("sidf").fit_transform(X, Y).toarray() == pytest.approx(
+        TfidfTransformer().fit_transform(X).toarray()
+    )
+
+
+@pytest.mark.parametrize("scheme", ["rrfl", "ig", "or", "chi2@5"])
+def test_folding_the_factors_into_one_matrix_changes_nothing(scheme):
+    folded = WeightedBinaryRelevance(scheme=scheme).fit(X, Y).decision_function(X)
+    for column, label in enumerate(np.unique(Y)):
+        weighted = TermWeighter(scheme, label=label).fit_transform(X, Y)
+        svm = LinearSVC(tol=0.1, dual=True, random_state=0).fit(weighted, label == Y)
+        assert folded[:, column] == pytest.approx(svm.decision_function(weighted), abs=1e-5)
+
+
+@pytest.mark.parametrize("base", [MultinomialNB(), DecisionTreeClassifier(), LinearSVC()])
+@pytest.mark.parametrize(
+    "form", [sparse.coo_array, sparse.csc_matrix, sparse.lil_matrix, sparse.dok_array, lambda X: X.toarray()]
+)
+def test_any_base_estimator_and_any_format(base, form):
+    for estimator in (CodingMatrixClassifier(base), WeightedBinaryRelevance(base)):
+        assert estimator.fit(form(X), Y).score(form(X), Y) > 0.9
+
+
+def test_labels_come_back_in_the_callers_type():
+    numbers = np.unique(Y, return_inverse=True)[1].astype(np.int16) * 10
+    hierarchy = {0: "fruit/apple", 10: "fruit/pear", 20: ("tool", "drill"), 30: "tool"}
+    fitted = CodingMatrixClassifier(hierarchy=hierarchy).fit(X, numbers)
+    assert fitted.predict(X).dtype == np.int16 and (fitted.predict(X) == numbers).all()
+    assert fitted.matrix_.tolist() == [[1, 1, 0], [1, -1, 0], [-1, 0, 1], [-1, 0, -1]]
+
+
+def test_sets_of_labels_and_a_bare_label():
+    sets = ["earn" if label.startswith("fruit") else ["acq", label] for label in LABELS]
+    fitted = WeightedBinaryRelevance().fit(X, sets)
+    assert fitted.classes_.tolist() == ["acq", "earn", "tool/drill", "tool/saw"]
+    assert fitted.predict(X[1:3]) == [["earn"], ["acq", "tool/saw"]]
+    assert fitted.score(X, sets) == 1
+
+
+def test_a_label_on_no_document_or_on_all():
+    indicator = sparse.csr_matrix(np.column_stack([Y[0] == Y, np.zeros(len(Y)), np.ones(len(Y))]))
+    for base in (None, LogisticRegression(C=100)):
+        assert (WeightedBinaryRelevance(base).fit(X, indicator).predict(X) != indicator).nnz == 0
+
+
+def test_a_given_code_is_checked():
+    with pytest.raises(ValueError, match="column 1 does not have both"):
+        CodingMatrixClassifier(code=[[1, 1], [-1, 1], [0, 1], [0, 0]]).fit(X, Y)
+    with pytest.warns(UserWarning, match="cannot tell"):
+        CodingMatrixClassifier(code=[[1], [1], [-1], [-1]]).fit(X, Y)
+
+
+def test_the_jaccard_metric_and_scorer():
+    assert hierarchical_jaccard(["a/other"], ["b/other"]) == pytest.approx(1 / 5)
+    assert hierarchical_jaccard(["Top/a/x"], ["Top/a/y"], root="Top") == 1 / 2
+    assert hierarchical_jaccard([1, 2], [1, 1], sample_weight=[1, 3]) == pytest.approx(1 / 2)
+    fitted = CodingMatrixClassifier().fit(X, ["Top/" + label for label in LABELS])
+    assert hierarchical_jaccard_scorer(fitted, X[:1], ["Top/tool/saw"]) == pytest.approx(1 / 5)

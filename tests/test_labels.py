@@ -1,0 +1,183 @@
+"""Labels and hierarchies that trip other tools, through the command line."""
+
+import json
+from pathlib import Path
+
+import pytest
+from conftest import documents, rows_of, write, write_documents
+
+from hiercode.datasets.taxonomy import read_taxonomy
+from hiercode.errors import DataError
+
+
+def predicted(cli, flags=""):
+    cli(f"train --data data.csv --model m {flags}")
+    return {row["label"] for row in cli("predict --data data.csv --model m").rows}
+
+
+def test_one_name_under_two_parents_is_two_classes(cli):
+    write_documents(labels=("a/other", "b/other"))
+    assert predicted(cli) == {"a/other", "b/other"}
+    write("swapped.csv", f"text,label\n{documents(('a/other', 'b/other'))[0][0]},b/other\n")
+    assert cli("evaluate --data swapped.csv --model m").metrics["jaccard"] == pytest.approx(1 / 5)
+
+
+@pytest.mark.parametrize("code", ["one-vs-rest", "one-vs-one", "tree", "levels", "dense", "sparse"])
+def test_inner_classes_can_be_predicted(cli, code):
+    write_documents(labels=("a", "b", "b/x", "b/y"))
+    assert predicted(cli, f"--code {code}") == {"a", "b", "b/x", "b/y"}
+
+
+def test_a_shared_first_part_is_the_root(cli):
+    write_documents(labels=("Top", "Top/a", "Top/b"))
+    assert predicted(cli) == {"Top", "Top/a", "Top/b"}
+    write("one.csv", f"text,label\n{documents(('Top', 'Top/a', 'Top/b'))[1][0]},Top/b\n")
+    assert cli("evaluate --data one.csv --model m").metrics["jaccard"] == pytest.approx(1 / 3)
+
+
+def test_a_slash_among_flat_labels(cli):
+    write_documents(labels=("TCP/IP", "DNS", "mail"))
+    ran = cli("data check data.csv")
+    assert "'TCP/IP' read whole" in ran.err and "levels below the root: 1" in ran.out
+    assert "levels below the root: 2" in cli("data check data.csv --path-separator /").out
+    write_documents(labels=("TCP/IP", "I/O"))
+    assert "read as paths" in cli("data check data.csv").err
+    assert predicted(cli, "--path-separator none") == {"TCP/IP", "I/O"}
+    assert cli("evaluate --data data.csv --model m").metrics["accuracy"] == 1
+
+
+def test_labels_are_kept_as_written(cli):
+    labels = ("NA", "null", "NO", "007", "1.10")
+    write_documents(labels=labels)
+    assert predicted(cli) == set(labels)
+    write("tree.yaml", "NO: [NA, null]\n007:\n  1.10:\n")
+    assert predicted(cli, "--hierarchy tree.yaml") == {"NO/NA", "NO/null", "NO", "007", "007/1.10"}
+
+
+def test_a_json_number_and_a_bare_label(cli):
+    write(
+        "d.jsonl", '{"text": "x", "labels": 1}\n{"text": "y", "labels": "earn"}\n{"text": "z", "labels": ["1", 1.10]}\n'
+    )
+    write("tree.json", json.dumps({"numbers": ["1", "1.10"], "earn": None}))
+    out = " ".join(cli("data check d.jsonl --hierarchy tree.json").out.split())
+    assert "0 2 numbers 2 2 1 1 1 1.10 1 1 earn" in out
+
+
+def test_case_and_unicode_form(cli):
+    write("d.csv", "text,label\nx,Café\ny,Café\nz,CAFE\u0301\nw,tea\n")
+    ran = cli("data check d.csv")
+    assert "Classes with documents: 2" in ran.out and "letter case or Unicode form" in ran.err
+
+
+def test_a_label_only_in_the_test_file_is_a_miss(cli):
+    write_documents(labels=("a", "b"), noise=0)
+    write_documents("test.csv", ("a", "b", "new"), noise=0)
+    assert "(new); 12 test uses count as misses" in cli("enumerate --data data.csv --test test.csv --m 1 --out o").err
+    assert float(rows_of("o/jaccard.csv")[0]["max"]) == pytest.approx((1 + 1 + 1 / 3) / 3)
+    cli("weight --data data.csv --test test.csv --scheme rf --out w")
+    assert float(rows_of("w/hamming_loss.csv")[0]["macro_f1"]) <= 2 / 3
+    cli("train --data data.csv --model m")
+    assert cli("evaluate --data test.csv --model m").metrics["accuracy"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    "command", ["enumerate --m 2", "sample --n 50", "search --m 3 --budget 99", "weight --repeats 1", "train --model m"]
+)
+def test_a_class_of_one_document(cli, command):
+    write("data.csv", write_documents().read_text() + "only once,tool/lonely\n")
+    assert "tool/lonely" in cli(f"{command} --data data.csv").err
+
+
+def test_a_label_on_every_document(cli):
+    write_documents(labels=("all|a", "all|b"))
+    assert "on every document of a training fold, where no SVM is trained: all" in cli("weight --data data.csv").err
+    assert predicted(cli) <= {"all|a", "a|all", "all|b", "b|all"}
+
+
+def test_a_taxonomy_class_without_documents(cli):
+    write_documents(labels=("apple", "pear", "saw"))
+    write("tree.yaml", "fruit: [apple, pear, plum]\ntool: [saw]\nempty:\n")
+    assert (
+        "no training documents: empty, fruit/plum" in cli("enumerate --data data.csv --hierarchy tree.yaml --m 2").err
+    )
+    assert predicted(cli, "--hierarchy tree.yaml --code tree") == {"fruit/apple", "fruit/pear", "tool/saw"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.yaml", "a: [x, y]\nb:\n"),
+        ("t.yaml", "- a:\n  - x\n  - y\n- b\n"),
+        ("t.json", '{"a": {"x": {}, "y": []}, "b": null}'),
+        ("t.json", '[{"name": "a", "children": [{"name": "x"}, {"name": "y"}]}, {"name": "b"}]'),
+        ("t.json", '[["a", "x"], ["a", "y"], [null, "b"]]'),
+        ("t.csv", "Child;Parent\nx;a\ny;A\nb;\n"),
+        ("t.tsv", "a\tx\na\ty\nb\t\n"),
+        ("t.txt", "a > x\na > y\nb\n"),
+    ],
+)
+def test_forms_of_a_hierarchy(name, content):
+    assert read_taxonomy(write(name, content)).names == ("/", "a", "b", "a/x", "a/y")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "r,z\na,b\nb,c\nc,a\n", "line 4: a cycle runs through 'a', 'c', 'b'"),
+        ("t.yaml", "a: [b]\nb: [a]\n", "a cycle runs through 'a', 'b'"),
+        ("t.txt", "a x\nb x\n", "line 2: 'x' has two parents, 'a' and 'b'"),
+        ("t.csv", "".join(f"n{level},n{level + 1}\n" for level in range(3000)), "the limit is 100"),
+    ],
+    ids=["cycle", "yaml-cycle", "two-parents", "deep"],
+)
+def test_what_is_no_tree_is_refused(name, content, message):
+    with pytest.raises(DataError, match=message):
+        read_taxonomy(write(name, content))
+
+
+def test_labels_that_the_taxonomy_cannot_place(cli):
+    write("tree.yaml", "a: [other, x]\nb: [other]\n")
+    write("d.csv", "text,label\nt,x\nu,other\n")
+    assert (
+        "line 3: 'other' has two parents or more: a/other, b/other"
+        in cli("data check d.csv --hierarchy tree.yaml", status=1).err
+    )
+    write("d.csv", "text,label\nt,x\nu,otter\n")
+    assert "line 3: 'otter' is not in tree.yaml" in cli("data check d.csv --hierarchy tree.yaml", status=1).err
+
+
+def test_check_reports_what_will_hurt(cli):
+    write("d.csv", "text,label\nsame,a\nSame,b\n,a\nno label,\n")
+    write("t.csv", "text,label\nsame,a\nelse,c\n")
+    ran = cli("data check d.csv --test t.csv")
+    assert "1 row with empty text, kept (line 4)" in ran.err and "1 row with no label, left out (line 5)" in ran.err
+    for line in (
+        "Empty texts: 1",
+        "documents): 2 classes (a, b)",
+        "Repeated texts: 1",
+        "training data: 1 document",
+        "test file: 1 label (c)",
+    ):
+        assert line in ran.out
+
+
+@pytest.mark.parametrize("command", ["enumerate", "weight"])
+@pytest.mark.parametrize(("key", "value"), [("min_documents", 99), ("stop_words", "english")])
+def test_a_filter_that_removes_every_term(cli, command, key, value):
+    write("d.csv", "text,label\n" + "the,a\nand,b\n" * 6)
+    write("c.yaml", f"features: {{{key}: {value}}}")
+    assert f"features.{key}" in cli(f"{command} --data d.csv --config c.yaml", status=1).err
+
+
+def test_multilabel_data_is_sent_to_weight(cli):
+    write_documents(labels=("a|b", "a", "b"))
+    assert "hiercode weight" in cli("enumerate --data data.csv", status=1).err
+
+
+def test_a_formula_stays_text_and_reads_back(cli):
+    write_documents(labels=("=SUM(A1)", "-1", "@x"))
+    cli("search --data data.csv --m 2 --budget 10 --out o")
+    assert [row["class"] for row in rows_of("o/matrix.csv")] == ["/", "-1", "'=SUM(A1)", "'@x"]
+    assert predicted(cli, "--code o/matrix.csv") == {"'=SUM(A1)", "-1", "'@x"}
+    write("again.csv", Path("data.csv").read_text().replace(",=", ",'="))
+    assert cli("evaluate --data again.csv --model m").metrics["accuracy"] == 1

@@ -1,0 +1,179 @@
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import LEAVES, documents, rows_of, write, write_documents
+from strategies import SEVEN
+
+from hiercode.coding.codes import one_vs_rest
+from hiercode.models import applying
+from hiercode.models.model import Decoding
+
+MULTI = ("a", "b", "c", "a|b", "b|c")
+
+
+@pytest.fixture
+def model(cli):
+    write_documents(noise=12)
+    write_documents("test.csv", seed=1, noise=12)
+    assert "<- chosen" in cli("train --data data.csv --model m").out
+    return Path("m")
+
+
+def test_training_is_repeatable_whatever_the_jobs(cli, model):
+    cli("train --data data.csv --model again --jobs 2")
+    assert Path("again").read_bytes() == model.read_bytes()
+
+
+def test_evaluate_agrees_with_predict(cli, model):
+    rows, truths = cli("predict --model m --data test.csv").rows, rows_of("test.csv")
+    assert list(rows[0]) == ["id", "label", "score"] and [row["id"] for row in rows] == [
+        str(row + 1) for row in range(48)
+    ]
+    right = [row["label"] == truth["label"] for row, truth in zip(rows, truths, strict=True)]
+    metrics = cli("evaluate --model m --data test.csv").metrics
+    assert list(metrics) == ["jaccard", "accuracy", "hierarchical_precision", "hierarchical_recall", "hierarchical_f1"]
+    assert metrics["accuracy"] == pytest.approx(np.mean(right)) and metrics["accuracy"] > 0.75
+    table = cli("evaluate --model m --data test.csv --per-class").rows
+    assert np.mean([float(row["recall"]) for row in table]) == pytest.approx(metrics["accuracy"])
+
+
+@pytest.mark.parametrize(
+    "flags", ["--terms rich --scheme rrfl --code tree", "--decoder vote --code sparse", "--m 3 --decoder hamming"]
+)
+def test_a_result_never_depends_on_its_batch(cli, monkeypatch, flags):
+    write_documents(noise=12)
+    cli(f"train --data data.csv --model m {flags}")
+    together = cli("predict --model m --data data.csv --top-k 3").out
+    monkeypatch.setattr(applying, "BATCH_DOCUMENTS", 1)
+    assert cli("predict --model m --data data.csv --top-k 3").out == together
+
+
+def test_top_k_back_off_and_unknown_terms(cli, model):
+    apple = documents(noise=0)[0][0]
+    write("new.csv", f"id,text\nsure,{apple}\nlost,zzz!\n")
+    first = cli("predict --model m --data new.csv --top-k 9").rows[0]
+    scores = list(map(float, first["score"].split("|")))
+    assert sorted(first["label"].split("|")) == sorted(LEAVES) and first["label"].startswith("fruit/apple")
+    assert scores == sorted(scores, reverse=True) and sum(scores) == pytest.approx(1, abs=1e-4)
+    ran = cli("predict --model m --data new.csv --back-off 0.9 --notes")
+    assert [(row["label"], row["note"]) for row in ran.rows] == [("fruit/apple", ""), ("/", "no known term")]
+    assert "1 document with no known term" in ran.err and "id lost" in ran.err
+
+
+def test_backing_off_by_hand():
+    # With this sharpness the four leaves' probabilities are in the ratio of these odds.
+    rule = Decoding(SEVEN, one_vs_rest(SEVEN), "linear", sharpness=2)
+    decisions = np.log([[5.0, 3, 1, 1]])
+    rankings = [next(rule.rank(decisions, None, least)) for least in (0.4, 0.6, 0.9)]
+    assert rankings == [{("a", "x"): pytest.approx(0.5)}, {("a",): pytest.approx(0.8)}, {(): pytest.approx(1)}]
+
+
+def test_predict_streams_plain_lines_from_a_pipe(model):
+    command = [sys.executable, "-m", "hiercode", "predict", "--model", "m", "--data", "-", "--quiet"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write("w746f6f6c2f736177a, please\n" * 1500)
+        process.stdin.flush()
+        assert process.stdout.readline() == "id,label,score\n"
+        assert process.stdout.readline().startswith("1,tool/saw,")  # while its input is still open
+        process.stdin.close()
+        assert len(process.stdout.readlines()) == 1499
+
+
+def test_multilabel(cli):
+    write_documents(labels=MULTI, noise=1)
+    cli("train --data data.csv --model m --metric hamming_loss")
+    rows = cli("predict --model m --data data.csv").rows
+    wrong = sum(
+        len(set(row["label"].split("|")) ^ set(truth["label"].split("|")))
+        for row, truth in zip(rows, rows_of("data.csv"), strict=True)
+    )
+    metrics = cli("evaluate --model m --data data.csv").metrics
+    assert metrics["hamming_loss"] == pytest.approx(wrong / 180) and metrics["micro_f1"] > 0.9
+    assert "multi-label" in cli("train --data data.csv --model m --code tree", status=2).err
+
+
+def test_features_and_libsvm(cli):
+    write("data.csv", "label\n" + "\n".join(LEAVES * 5))
+    np.save("f.npy", np.tile(np.eye(4), (5, 1)))
+    cli("train --data data.csv --features f.npy --model m")
+    assert [row["label"] for row in cli("predict --model m --data data.csv --features f.npy").rows] == list(LEAVES * 5)
+    assert "--features" in cli("predict --model m --data", write_documents("texts.csv"), status=1).err
+    cli("train --model m --data", write("train.svm", "+1 1:1\n-1 2:1\n" * 5))
+    assert cli("evaluate --model m --data", write("test.svm", "+1 1:2 9:1\n-1 2:1\n")).metrics["accuracy"] == 1
+
+
+MATRIX = "class,c0,c1,c2\nfruit,1,0,0\ntool,-1,0,0\nfruit/apple,1,1,0\nfruit/pear,1,-1,0\ntool/saw,-1,0,1\ntool/drill,-1,0,-1\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "message"),
+    [
+        ("pear,1,-1", "pear,1,0", 1, "column c1 does not have both"),
+        ("pear,1,-1", "pear,0,-1", 1, "column c0 breaks the hierarchy rule: fruit is +1 and fruit/pear is 0"),
+        ("pear,1,-1", "pear,1,2", 1, "line 5: column c1 holds '2'"),
+        ("fruit/pear", "fruit/plum", 1, "no row for fruit/pear"),
+        (
+            "apple,1,1,0\nfruit/pear,1,-1,0\ntool/saw,-1,0",
+            "apple,1,1,0\nfruit/pear,1,1,0\ntool/saw,-1,-1",
+            0,
+            "cannot tell these classes apart: fruit/apple and fruit/pear",
+        ),
+    ],
+)
+def test_a_matrix_file_is_checked(cli, old, new, status, message):
+    write_documents()
+    assert (
+        message
+        in cli("train --data data.csv --model m --code", write("c.csv", MATRIX.replace(old, new)), status=status).err
+    )
+
+
+def test_the_papers_matrices_are_valid_input_and_score_the_same(cli):
+    labels = ("a", "b", "b/x", "b/y")
+    write_documents(labels=labels, noise=0)
+    write_documents("test.csv", labels, noise=0, seed=1)
+    cli("enumerate --data data.csv --test test.csv --m all --out o")
+    cli("train --data data.csv --model m --code o/columns.csv --decoder vote")
+    assert cli("evaluate --model m --data test.csv").metrics["jaccard"] == pytest.approx(
+        float(rows_of("o/jaccard.csv")[-1]["max"])
+    )
+
+
+def rewritten(model, name, change):
+    with zipfile.ZipFile(model) as old, zipfile.ZipFile("changed", "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return "changed"
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+def test_bad_model_files(cli, model):
+    def refusal(path):
+        return cli("predict --data test.csv --model", path, status=1).err
+
+    content = model.read_bytes()
+    np.save("trap.npy", np.array([Trap()]))
+    for damaged in (content[:-99], content[:-2000] + b"rot" + content[-1997:], b"", pickle.dumps(Trap())):
+        assert "is damaged" in refusal(write("bad", damaged))
+    assert "is damaged" in refusal(rewritten(model, "intercepts.npy", lambda _: Path("trap.npy").read_bytes()))
+    assert "is damaged" in refusal(rewritten(model, "weights_indices.npy", lambda old: old[:-4] + b"\xff\xff\xff\x0f"))
+    assert not Path("unpickled").exists()
+    assert "newer hiercode" in refusal(
+        rewritten(model, "model.json", lambda old: json.dumps(json.loads(old) | {"format_version": 2}))
+    )
+    assert "does not exist" in refusal("absent")
+
+
+def test_train_overwrites_only_a_model(cli, model):
+    assert "left alone" in cli("train --data data.csv --model test.csv", status=1).err
+    assert len(rows_of("test.csv")) == 48

@@ -1,0 +1,136 @@
+import math
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from strategies import seeds
+
+from hiercode.errors import ConfigError
+from hiercode.report.weighting_items import example_weights
+from hiercode.significance import bootstrap_interval, holm, paired_t_test
+from hiercode.weighting import published
+from hiercode.weighting.relevance import label_factors
+from hiercode.weighting.schemes import FACTORS, Scheme
+
+
+def factors(scheme, counts, labels):
+    counts = sparse.csr_matrix(np.array(counts, dtype=float))
+    return np.array(list(label_factors(counts, np.array(labels, dtype=bool), Scheme.parse(scheme))))
+
+
+def test_the_papers_table_2():
+    labels = np.repeat(np.arange(9), published.EXAMPLE_TERM)
+    mask = np.vstack([np.eye(9)[labels], np.eye(9)[np.zeros(9190 - 450, int)]])
+    counts = (np.arange(9190) < 450)[:, None]
+    # Label 3 has 87. The others sum to 363, with mean 45.375 and median (28 + 53) / 2.
+    # Label 7 has 25. The others sum to 425, with mean 53.125 and median (53 + 62) / 2.
+    worked = {
+        "idf": (1.31010, 1.31010),
+        "rf": (1.16329, 1.04182),
+        "rfl": (1.96988, 1.30485),
+        "rrfl": (2.05247, 1.28379),
+    }
+    for scheme, expected in worked.items():
+        found = factors(scheme, counts, mask)[:, 0]
+        assert found[[2, 6]] == pytest.approx(expected, abs=1e-5)
+        assert example_weights()[scheme] == pytest.approx(found)
+
+
+# The first term has (a, b, c, d) = (3, 1, 1, 5). The second is in all ten documents.
+COUNTS = [[2, 1], [1, 1], [1, 1], [0, 1], [1, 1], *[[0, 1]] * 5]
+LABELS = [[1, 0]] * 4 + [[0, 1]] * 6
+WORKED = {
+    "tf": 1,
+    "idf": math.log10(10 / 4),
+    "sidf": 1 + math.log(11 / 5),
+    "rf": 2.32193,
+    "rfl": 2.32193,
+    "rrfl": 2.32193,
+    "chi2": 3.40278,
+    "ig": 0.177741,
+    "gr": 0.264098,
+    "or": math.log(3.5 * 5.5 / (1.5 * 1.5)),
+    "bns": 0.674490 + 0.967422,
+    "nb": math.log((4 / 9) / (2 / 9)),
+    "icf": 1,
+    "bdc": 1 + (9 / 11 * math.log(9 / 11) + 2 / 11 * math.log(2 / 11)) / math.log(2),
+    "igm": 1 + 7 * 3 / (3 + 2 * 1),
+}
+
+
+@pytest.mark.parametrize("scheme", FACTORS)
+def test_hand_worked_values(scheme):
+    assert factors(scheme, COUNTS, LABELS)[0, 0] == pytest.approx(WORKED[scheme], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scheme", FACTORS)
+@pytest.mark.parametrize("labels", [[[1, 0, 1], [1, 0, 0], [1, 0, 0]], [[1], [0], [0]], [[0], [0], [0]]])
+def test_finite_for_a_term_or_label_in_no_document_or_in_all(scheme, labels):
+    found = factors(scheme, [[0, 1, 1], [0, 1, 0], [0, 2, 0]], labels)
+    assert np.isfinite(found).all()
+    assert not Scheme.parse(scheme).same_for_all_labels or (found == found[0]).all()
+
+
+def test_chi2_past_64_bits():
+    n = 200_000
+    assert factors("chi2", (np.arange(n) < n // 2)[:, None], (np.arange(n) < n // 2)[:, None])[0, 0] == pytest.approx(n)
+
+
+@given(st.integers(1, 8), st.sampled_from(["rf", "rfl", "rrfl"]), seeds)
+def test_relevance_equals_the_naive_twin(labels, scheme, seed):
+    rng = np.random.default_rng(seed)
+    counts, mask = rng.poisson(0.8, (25, 4)), rng.random((25, labels)) < rng.random(labels)
+    mask[0] = True
+    present, own = ([set(np.flatnonzero(row)) for row in table] for table in (counts, mask))
+    expected = [
+        [naive.relevance_factor(scheme, present, own, term, label) for term in range(4)] for label in range(labels)
+    ]
+    assert factors(scheme, counts, mask) == pytest.approx(np.array(expected))
+
+
+def test_products_roots_and_top_terms():
+    assert factors("TF-IDF * sqrt(chi2)", COUNTS, LABELS)[0, 0] == pytest.approx(WORKED["idf"] * 3.40278**0.5)
+    assert factors("rf@1", COUNTS, LABELS)[0] == pytest.approx([2.32193, 0], abs=1e-5)
+    for wrong in ("rrlf", "rf@0", "rf*", "sqrt(rf"):
+        with pytest.raises(ConfigError):
+            Scheme.parse(wrong)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "printed"),
+    [
+        ("rrfl", "rfl", "1.0754e-04"),
+        ("rrfl", "rf", "4.2013e-06"),
+        ("rrfl", "idf", "2.5368e-05"),
+        ("rfl", "rf", "2.0376e-07"),
+        ("rrfl", "Bp-MLL", "1.63e-02"),
+        ("rfl", "Bp-MLL", "3.74e-02"),
+        # The paper's Table 5 misprints these two; its text has the first.
+        ("rfl", "idf", "4.2595e-06"),
+        ("rf", "idf", "2.3143e-04"),
+    ],
+)
+def test_the_published_table_4_gives_the_published_p_values(a, b, printed):
+    p_value = paired_t_test(np.subtract(published.HAMMING_LOSS[a], published.HAMMING_LOSS[b]))
+    assert f"{p_value:.{len(printed) - 6}e}" == printed
+
+
+def test_the_corrected_test():
+    # Mean 2 and variance 1, so t = 2 / sqrt(1/3 + 1/2). With two degrees of freedom, p = 1 - t / sqrt(2 + t²).
+    assert paired_t_test(np.array([1.0, 2, 3]), 0.5) == pytest.approx(1 - math.sqrt(4.8 / 6.8))
+    assert paired_t_test(np.zeros(30), 0.5) == 1
+
+
+def test_holm():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_the_bootstrap_is_near_the_normal_interval():
+    margin = 1.96 * math.sqrt(0.3 * 0.7 / 1000)
+    assert bootstrap_interval(np.repeat([1.0, 0], [300, 700]), 0) == pytest.approx(
+        (0.3 - margin, 0.3 + margin), abs=0.002
+    )
