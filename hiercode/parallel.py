@@ -64,10 +64,11 @@ class Workers:
             elif threads:
                 stack.enter_context(parallel_config("threading", n_jobs=self.cores))
             else:
+                stack.enter_context(_quiet_shutdown())
                 stack.enter_context(
                     parallel_config("loky", n_jobs=self.cores, initializer=_follow, initargs=(os.getpid(),))
                 )
-            results = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")(
+            results = Parallel(return_as="generator_unordered", batch_size=1)(
                 delayed(_named)(task, shared, name, unit) for name, unit in units.items()
             )
             try:
@@ -105,6 +106,22 @@ def _follow(driver: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _quiet_shutdown() -> Iterator[None]:
+    """After killing its workers, loky's manager thread may trip over a unit that it has just dropped."""
+    usual = threading.excepthook
+
+    def hook(failure: threading.ExceptHookArgs) -> None:
+        if not (failure.exc_type is KeyError and failure.thread and failure.thread.name == "ExecutorManagerThread"):
+            usual(failure)
+
+    threading.excepthook = hook
+    try:
+        yield
+    finally:
+        threading.excepthook = usual
 
 
 @contextmanager

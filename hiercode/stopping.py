@@ -20,17 +20,23 @@ class Stopper:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """A library may swallow or wrap what a handler raises, so the signal is also remembered."""
         in_main_thread = threading.current_thread() is threading.main_thread()
         before = {number: signal.signal(number, self._hear) for number in _SIGNALS if in_main_thread}
+        try:
+            with self.blaming_signals():
+                yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    @contextmanager
+    def blaming_signals(self) -> Iterator[None]:
+        """A library may turn what a handler raises into an error of its own, so the signal is remembered."""
         try:
             yield
         except Exception:
             self.check_signal()
             raise
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
     def _hear(self, number: int, _frame: object) -> None:
         first, self._signal = self._signal is None, self._signal or number

@@ -76,7 +76,7 @@ def _sniff_encoding(head: bytes, path: Path) -> str | None:
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 8 > 10 * min(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"
-    if even or odd or head.startswith(b"%PDF") or len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 20 + 4:
+    if head.startswith(b"%PDF") or len(re.findall(rb"[\x00-\x08\x0e-\x19]", head)) > len(head) / 20 + 4:
         raise DataError(f"{shown(path)} is a binary file, not text. Save it as CSV, JSON Lines or xlsx.")
     return None
 
@@ -137,4 +137,4 @@ def _decoded(lines: Iterator[str], path: Path, encoding: str | None) -> Iterator
                 line = line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
             line = line.lstrip("\ufeff")  # on any line, as files are often joined with cat
         if line != "\x1a":  # the end-of-file mark of DOS
-            yield line
+            yield line.replace("\0", "") or "\n"  # fixed-width exports pad with NUL

@@ -112,6 +112,7 @@ def test_a_taxonomy_class_without_documents(cli):
         ("t.json", '[{"name": "a", "children": [{"name": "x"}, {"name": "y"}]}, {"name": "b"}]'),
         ("t.json", '[["a", "x"], ["a", "y"], [null, "b"]]'),
         ("t.csv", "Child;Parent\nx;a\ny;A\nb;\n"),
+        ("t.csv", "Our classes\n\nparent,child\na,x\na,y\n,b\n"),
         ("t.tsv", "a\tx\na\ty\nb\t\n"),
         ("t.txt", "a > x\na > y\nb\n"),
     ],

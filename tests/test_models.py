@@ -108,7 +108,14 @@ def test_features_and_libsvm(cli):
     assert cli("evaluate --model m --data", write("test.svm", "+1 1:2 9:1\n-1 2:1\n")).metrics["accuracy"] == 1
 
 
-MATRIX = "class,c0,c1,c2\nfruit,1,0,0\ntool,-1,0,0\nfruit/apple,1,1,0\nfruit/pear,1,-1,0\ntool/saw,-1,0,1\ntool/drill,-1,0,-1\n"
+MATRIX = """class,c0,c1,c2
+fruit,1,0,0
+tool,-1,0,0
+fruit/apple,1,1,0
+fruit/pear,1,-1,0
+tool/saw,-1,0,1
+tool/drill,-1,0,-1
+"""
 
 
 @pytest.mark.parametrize(

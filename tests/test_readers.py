@@ -63,6 +63,7 @@ SAME = {
     "spaces.csv": CLEAN.replace("text,label", " text , label ").replace(",drink", " , drink").replace("/", " / "),
     "arrows.csv": CLEAN.replace("/", " > "),
     "levels.csv": CLEAN.replace("label", "category,subcategory").replace("/", ",").replace("food", "food,"),
+    "padded.csv": CLEAN.replace("lait", "lait\0\0"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
@@ -127,6 +128,13 @@ def test_several_labels(written):
 
 def test_a_very_long_text():
     assert len(read(write("long.csv", f"text,label\n{'word ' * 200_000}end,a\nx,b\n"))[0][0]) == 1_000_003
+
+
+def test_the_data_is_found_behind_a_cover_sheet():
+    book = openpyxl.load_workbook(write("b.xlsx", SAME["sheet.xlsx"]))
+    book.create_sheet("Cover", 0).append(["Exported in May"])
+    book.save("b.xlsx")
+    assert read("b.xlsx") == ROWS
 
 
 def test_numbers_in_a_sheet_are_read_as_shown():

@@ -1,5 +1,6 @@
 """A hierarchy from its own file: nested YAML or JSON, parent and child pairs, or a path a line."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from hiercode.config.schema import Dataset
 from hiercode.config.yamltree import Node, nested_paths, read_yaml
 from hiercode.datasets.classes import fold
 from hiercode.datasets.formats.delimited import read_grid
-from hiercode.datasets.formats.grid import filled
+from hiercode.datasets.formats.grid import HEADER_WITHIN, filled
 from hiercode.datasets.formats.jsonfiles import parse_json
 from hiercode.datasets.labels import split_path, tidy
 from hiercode.errors import DataError, some
@@ -84,7 +85,9 @@ def _named_by_key(node: Node) -> Node:
 
 
 def _from_rows(path: Path) -> list[ClassPath]:
-    grid = read_grid(str(path), read_lines(path), Dataset(header=False))
+    lines = list(read_lines(path))
+    has_header = any(re.search(r"\bparent\b", line, re.IGNORECASE) for line in lines[:HEADER_WITHIN])
+    grid = read_grid(str(path), iter(lines), Dataset(header=has_header, label_columns=("parent",)))
     rows = [(f"{path}, {place}", list(map(tidy, cells))) for place, cells in grid if filled(cells)]
     rows = [(place, cells) for place, cells in rows if not cells[0].startswith("#")]
     if all(len(cells) == 1 for _, cells in rows):

@@ -86,7 +86,8 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
             notice(f"Nothing to do: {out} holds these results. --force runs them again.")
             return False
         try:
-            _compute(request, folder, conditions)
+            with conditions.stopper.blaming_signals():
+                _compute(request, folder, conditions)
         except Stopped as stop:
             log_only(str(stop))
             raise Stopped(

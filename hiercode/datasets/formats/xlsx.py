@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.formats.grid import to_table
+from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.formats.grid import HEADER_WITHIN, to_table
 from hiercode.datasets.formats.table import Table
 from hiercode.errors import DataError, HiercodeError, some, suggest
 from hiercode.files import DAMAGED_ARCHIVE
@@ -17,10 +18,10 @@ from hiercode.textfiles import unpacked_limit
 
 
 def read_xlsx(source: str, stream: IO[bytes], dataset: Dataset) -> Table:
-    return to_table(source, _rows(source, stream, dataset.sheet), dataset, ragged=True)
+    return to_table(source, _rows(source, stream, dataset), dataset, ragged=True)
 
 
-def _rows(source: str, stream: IO[bytes], wanted: str | None) -> Iterator[tuple[str, list[str]]]:
+def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[str, list[str]]]:
     from openpyxl import load_workbook
 
     try:
@@ -31,7 +32,7 @@ def _rows(source: str, stream: IO[bytes], wanted: str | None) -> Iterator[tuple[
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
                 workbook = load_workbook(stream, read_only=True, data_only=True)
-            sheet = _choose_sheet(source, workbook, wanted)
+            sheet = _choose_sheet(source, workbook, dataset)
             for number, cells in enumerate(sheet.iter_rows(), start=1):
                 yield f"row {number}", [_text(cell) for cell in cells]
     except HiercodeError:
@@ -42,7 +43,9 @@ def _rows(source: str, stream: IO[bytes], wanted: str | None) -> Iterator[tuple[
         ) from error
 
 
-def _choose_sheet(source: str, workbook: Any, wanted: str | None) -> Any:
+def _choose_sheet(source: str, workbook: Any, dataset: Dataset) -> Any:
+    """The one asked for; else the first that names fields we look for; else the first with anything in it."""
+    wanted = dataset.sheet
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     for sheet in sheets.values():
         sheet.reset_dimensions()  # some writers declare too small a range, which would drop rows
@@ -50,11 +53,14 @@ def _choose_sheet(source: str, workbook: Any, wanted: str | None) -> Any:
         if wanted not in sheets:
             raise DataError(f"{source} has no sheet '{wanted}'. {suggest(wanted, sheets)}")
         return sheets[wanted]
-    used = [
-        name
+    heads = {
+        name: [_text(cell) for row in sheet.iter_rows(max_row=HEADER_WITHIN) for cell in row]
         for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible" and any(any(row) for row in sheet.iter_rows(max_row=100, values_only=True))
-    ]
+        if sheet.sheet_state == "visible"
+    }
+    used = sorted(
+        (name for name in heads if any(heads[name])), key=lambda name: not looks_like_header(heads[name], dataset)
+    )
     if len(used) > 1:
         notice(f"{source}: reading the sheet '{used[0]}' and not {some(used[1:])}. --sheet chooses another.")
     return sheets[used[0]] if used else workbook.worksheets[0]

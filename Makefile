@@ -1,0 +1,108 @@
+# Each target makes the environment that it needs. `make help` lists them.
+PYTHON ?= python3
+VENV ?= .venv
+RESULTS ?= results
+HIERCODE = $(VENV)/bin/hiercode
+BRANK = $(RESULTS)/papers/brank
+ALFARO = $(RESULTS)/papers/alfaro
+
+ifneq ($(wildcard ../shared/data),)
+HIERCODE_DATA ?= $(abspath ../shared/data)
+export HIERCODE_DATA
+endif
+
+BRANK_FIGURES = $(addprefix brank-figure-,1 2 3 4 5)
+ALFARO_ITEMS = $(addprefix alfaro-,table-3 table-4 table-5 figure-1)
+.PHONY: help run data test lint reproduce brank alfaro whole-space bench peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z].*## / { printf "%-18s %s\n", $$1, $$2 }' Makefile
+	@printf '%-18s %s\n' brank-figure-N 'One figure, N from 1 to 5' alfaro-table-N 'One table, N from 3 to 5' \
+		alfaro-figure-1 'The weights of the example term'
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -e .
+	@touch $@
+
+$(VENV)/installed-%: $(VENV)/installed
+	$(VENV)/bin/pip install --quiet -e '.[$*]'
+	@touch $@
+
+run: $(VENV)/installed ## Both papers' core results (on the synthetic demo until `make data`)
+	$(HIERCODE) enumerate --m 5
+	$(HIERCODE) weight --scheme rrfl
+
+data: $(VENV)/installed ## Download the ODP and Reuters corpora, if they are missing
+	$(HIERCODE) data fetch odp reuters
+
+test: $(VENV)/installed-dev ## Run the tests
+	$(VENV)/bin/pytest -q -n 2
+
+lint: $(VENV)/installed-dev ## Run ruff and mypy
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+# hiercode itself decides whether a result is stale; the touch tells make that it has looked.
+define experiment
+$(HIERCODE) data fetch --quiet $(1)
+$(HIERCODE) $(2) --out $(@D)
+@touch $@
+endef
+
+$(BRANK)/odp7/run.json: configs/odp7.yaml | $(VENV)/installed
+	$(call experiment,odp,enumerate --config odp7 --m 1-8 --properties --repeats 10)
+$(BRANK)/odp7-sampled/run.json: configs/odp7.yaml | $(VENV)/installed
+	$(call experiment,odp,sample --config odp7 --m 9-35 --n 100000)
+$(BRANK)/odp71-sampled/run.json: configs/odp71.yaml | $(VENV)/installed
+	$(call experiment,odp,sample --config odp71)
+$(ALFARO)/reuters/run.json: configs/reuters.yaml | $(VENV)/installed
+	$(call experiment,reuters,weight --config reuters)
+$(ALFARO)/all-schemes/run.json: configs/reuters.yaml | $(VENV)/installed
+	$(call experiment,reuters,weight --config reuters --subset First9 --scheme all)
+$(ALFARO)/top-terms/run.json: configs/reuters.yaml | $(VENV)/installed
+	$(call experiment,reuters,weight --config reuters --subset First9 --repeats 2 \
+		$(addprefix --scheme ,rf rrfl chi2) $(addprefix --top-terms ,10 20 50 100 200 400))
+$(ALFARO)/open-settings/weight.csv: configs/reuters.yaml configs/open-settings.yaml | $(VENV)/installed
+	$(call experiment,reuters,run open-settings)
+
+BRANK_RUNS = $(patsubst %,$(BRANK)/%/run.json,odp7 odp7-sampled odp71-sampled)
+ALFARO_RUNS = $(patsubst %,$(ALFARO)/%/run.json,reuters all-schemes top-terms) $(ALFARO)/open-settings/weight.csv
+
+$(RESULTS)/papers/report/index.html: $(BRANK_RUNS) $(ALFARO_RUNS)
+$(BRANK)/report/index.html: $(BRANK_RUNS)
+$(ALFARO)/report/index.html: $(ALFARO_RUNS)
+$(BRANK)/odp7/report/index.html: $(BRANK)/odp7/run.json
+$(ALFARO)/reuters/report/index.html: $(ALFARO)/reuters/run.json
+$(RESULTS)/whole-space/report/index.html: $(RESULTS)/whole-space/checked
+%/report/index.html:
+	$(HIERCODE) report $*
+
+reproduce: $(RESULTS)/papers/report/index.html ## Every table and figure of both papers, on one page
+brank: $(BRANK)/report/index.html ## The coding-matrix paper alone
+alfaro: $(ALFARO)/report/index.html ## The term-weighting paper alone
+
+$(BRANK_FIGURES): brank-%: $(BRANK)/odp7/report/index.html
+	@ls $(<D)/enumerate-$*.*
+$(ALFARO_ITEMS): alfaro-%: $(ALFARO)/reuters/report/index.html
+	@ls $(<D)/weight-$*.*
+
+$(RESULTS)/whole-space/exact/run.json: configs/odp7.yaml | $(VENV)/installed
+	$(call experiment,odp,enumerate --config odp7 --m all --no-select)
+# 99.9% for all 36 intervals at once, by Bonferroni: 1 - 0.001 / 36.
+$(RESULTS)/whole-space/sampled/run.json: configs/odp7.yaml | $(VENV)/installed
+	$(call experiment,odp,sample --config odp7 --m all --no-select --confidence 0.9999723)
+$(RESULTS)/whole-space/checked: $(patsubst %,$(RESULTS)/whole-space/%/run.json,exact sampled)
+	$(VENV)/bin/python scripts/check_whole_space.py $(^D)
+	@touch $@
+
+whole-space: $(RESULTS)/whole-space/report/index.html ## Score all 68,719,476,735 matrices, and check the run
+
+bench: $(VENV)/installed-bench ## Speed, memory and accuracy, each beside its baseline
+	$(VENV)/bin/python scripts/bench.py
+	$(VENV)/bin/python scripts/peers.py
+
+peers: $(VENV)/installed-bench ## Accuracy beside other classifiers alone
+	$(VENV)/bin/python scripts/peers.py

@@ -1,0 +1,207 @@
+"""Speed and memory, each beside its baseline in the same run. Use an otherwise idle machine.
+
+Usage: bench.py [NAME...], where a name is one of the benchmarks below. It needs the real corpora.
+"""
+
+import cProfile
+import math
+import os
+import platform
+import pstats
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from measuring import generate_corpus, hiercode, python, side_by_side, timed
+from threadpoolctl import threadpool_limits
+
+from hiercode.arrays import Array
+from hiercode.cli import main as run_in_process
+from hiercode.coding import space
+from hiercode.coding.ballots import Ballots, cast_ballots
+from hiercode.coding.properties import describe_columns
+from hiercode.datasets.named.catalog import data_folder
+from hiercode.experiments import scoring, stages
+from hiercode.files import read_csv
+from hiercode.hierarchy import ClassPath, Hierarchy, overlaps
+from hiercode.parallel import Workers
+from hiercode.stopping import Stopper
+
+Election = tuple[Hierarchy, Array, Array, list[ClassPath]]
+
+
+def election(flags: str) -> Election:
+    """The tree, the columns, the decision values and the true classes of a real run."""
+    out = Path(tempfile.mkdtemp(dir="."))
+    hiercode(f"enumerate --m 1 --no-select {flags} --out {out}")
+    columns, votes = read_csv(out / "columns.csv"), read_csv(out / "votes.csv")
+    classes, truths = ([tuple(row.pop("class").split("/")[1:]) for row in rows] for rows in (columns, votes))
+    code = np.array([list(map(int, row.values())) for row in columns], dtype=np.int8)
+    decisions = np.array([[float(row[name]) for name in columns[0]] for row in votes])
+    return Hierarchy(tuple(classes)), code, decisions, truths
+
+
+def batched_numpy(cast: Election, m: int, count: int = 20_000, batch: int = 100) -> Callable[[], object]:
+    """The baseline: matmul, argmax and a table look-up, in float32 and in batches that fit the cache."""
+    tree, code, decisions, truths = cast
+    shared, union = overlaps(truths, tree.paths)
+    gains, documents = (shared / union).astype(np.float32), np.arange(len(truths))
+    votes, columns = np.where(decisions.T > 0, 1, -1).astype(np.float32), code.T.astype(np.float32)
+    matrices = space.draw_matrices(code.shape[1], m, count, np.random.default_rng(0))
+
+    def score() -> None:
+        for chosen in np.split(matrices, count // batch):
+            gains[documents, (votes[chosen].transpose(0, 2, 1) @ columns[chosen]).argmax(axis=2)].mean(axis=1)
+
+    return score
+
+
+def enumeration(ballots: Ballots, m: int, jobs: int = 1, properties: bool = False) -> Callable[[], object]:
+    """All that `enumerate` does for one size: units, tallies, merging and checkpoints."""
+    blank = np.full(ballots.code.shape[1], 0.5)
+    columns = describe_columns(ballots.code, blank, blank) if properties else None
+
+    def run() -> object:
+        return scoring.Scoring(ballots, m, 10, columns).enumerate(
+            stages.Stages(Path(tempfile.mkdtemp(dir=".")), Workers(jobs), Stopper()), "bench"
+        )
+
+    return run
+
+
+def against_numpy(title: str, cast: Election, m: int, count: int, ours: Callable[[], object]) -> None:
+    ours()
+    baseline, seconds = side_by_side(batched_numpy(cast, m), ours, rounds=5)
+    rate, baseline_rate = count / seconds / 1e6, 20_000 / baseline / 1e6
+    print(f"{title}: {rate:.1f} million matrices a second; NumPy {baseline_rate:.3f}; {rate / baseline_rate:.0f} times")
+
+
+def kernel() -> None:
+    cast = election("--config odp7")
+    ballots = cast_ballots(*cast, "first")
+    against_numpy("odp7, m = 8, one core", cast, 8, math.comb(36, 8), enumeration(ballots, 8))
+
+    everything = [(m, block) for m in range(1, 37) for block in space.blocks(36, m)]
+    drawn = [everything[at] for at in np.random.default_rng(0).permutation(len(everything))[:30]]
+    units = [partial(scoring._score_blocks, scoring.Scoring(ballots, m, 10), [block]) for m, block in drawn]
+    count = sum(block.heads * block.tails for _, block in drawn)
+    against_numpy("30 random blocks of the whole space", cast, 18, count, lambda: [unit() for unit in units])
+
+    enumeration(ballots, 3, properties=True)()
+    one, two, described = side_by_side(*(enumeration(ballots, 8, *how) for how in ((1,), (2,), (1, True))), rounds=5)
+    print(f"two cores: {one / two:.2f} times one; with properties: {one / described:.2f} of the rate")
+    peaks = [hiercode(f"enumerate --config odp7 --m {m} --no-select --out m{m}").megabytes for m in (8, 10)]
+    print(f"peak memory: {peaks[0]:.0f} MB at m = 8, {peaks[1]:.0f} MB at m = 10 (8.4 times the matrices)")
+
+
+def shapes() -> None:
+    def odp(topics: str, train: int, test: int) -> Election:
+        sizes = f"train_per_class: {train}, test_per_class: {test}"
+        Path("c.yaml").write_text(
+            f"dataset: {{corpus: odp, topics: {topics}, {sizes}}}\nfeatures: {{counts: sublinear}}"
+        )
+        return election("--config c.yaml")
+
+    cast = odp("{Science: [Math, Physics, Biology], Sports: [Golf, Tennis], Health: }", 100, 100)
+    columns = cast[1].shape[1]
+    title = f"{len(cast[0])} classes of uneven depth, {columns} columns, m = 3"
+    against_numpy(title, cast, 3, math.comb(columns, 3), enumeration(cast_ballots(*cast, "first"), 3))
+
+    tree, code, decisions, truths = odp("{Science: [Math, Physics], Computers: [Programming, Software]}", 90, 400)
+    few, many = (cast_ballots(tree, code, decisions[::step], truths[::step], "first") for step in (10, 1))
+    enumeration(many, 3)()
+    small, large = side_by_side(enumeration(few, 7), enumeration(many, 7))
+    print(f"2,400 test documents against 240: {large / small:.1f} times the time")
+
+    generated = generate_corpus(Path("seven.csv"), 9000, 2, 2, length=400).read_text().replace(",b", ",Top/b")
+    Path("seven.csv").write_text(generated)
+    Path("c.yaml").write_text("dataset: {data: seven.csv, train_per_class: 50, test_per_class: 1500}")
+    tree, code, decisions, truths = election("--config c.yaml")
+    few, many = (cast_ballots(tree, code, decisions[::step], truths[::step], "first") for step in (10, 1))
+    small, large = side_by_side(enumeration(few, 7), enumeration(many, 7))
+    print(f"6,000 generated test documents against 600: {large / small:.1f} times the time")
+
+
+def share_in_svms(line: str) -> float:
+    profile = cProfile.Profile(builtins=False)
+    seconds = timed(lambda: profile.runcall(run_in_process, [*line.split(), "--jobs", "1", "--quiet"]))
+    return pstats.Stats(profile).get_stats_profile().func_profiles["fit_hyperplane"].cumtime / seconds
+
+
+def weight() -> None:
+    line = "weight --config reuters --scheme rrfl"
+    one, two = (hiercode(f"{line} --jobs {jobs} --out jobs{jobs}").seconds for jobs in (1, 2))
+    plain = python(Path(__file__).with_name("plain_weight.py"), 10).seconds
+    print(f"weight --scheme rrfl: {one:.0f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
+    print(f"two cores: {one / two:.2f} times one; {share_in_svms(f'{line} --out profiled'):.0%} of the time fits SVMs")
+
+
+def scale() -> None:
+    script = (
+        "import sys, pathlib; from hiercode.config.schema import Dataset, Features;"
+        "from hiercode.datasets.load import load_corpus; from hiercode.experiments.terms import term_counts;"
+        "sys.argv[1:] and term_counts(load_corpus(Dataset(data=pathlib.Path(sys.argv[1])), False), Features())"
+    )
+    idle = python("-c", script)
+    small, large = (python("-c", script, generate_corpus(Path("c.csv"), size, 5, 5)) for size in (30_000, 300_000))
+    time, memory = ((big - base) / (little - base) for big, little, base in zip(large, small, idle, strict=True))
+    print(f"300,000 documents against 30,000, less start-up: {time:.1f} times the time, {memory:.1f} times the memory")
+    cooking = hiercode(
+        "weight --scheme rrfl --repeats 1 --jobs 1 --data", data_folder() / "cooking/cooking.stackexchange.txt"
+    )
+    print(f"weight on the 736 cooking labels: {cooking.seconds:.0f} s, {cooking.megabytes:.0f} MB")
+
+
+def large_model() -> None:
+    data = generate_corpus(Path("large.csv"), 100_000, 40, 25)
+    cost = hiercode("train --jobs 1 --model large --data", data)
+    print(f"train on 1,000 classes and 100,000 generated documents: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB")
+    small, large = (
+        hiercode("predict --model large --data", path)
+        for path in (generate_corpus(Path("few.csv"), 10_000, 40, 25), data)
+    )
+    print(f"predict: {small.megabytes:.0f} MB for 10,000 documents, {large.megabytes:.0f} MB for 100,000")
+
+
+def checkpoints() -> None:
+    saving, write = [], stages.write_arrays
+    with mock.patch.object(stages, "write_arrays", lambda *given: saving.append(timed(partial(write, *given)))):
+        line = "enumerate --config odp7 --m 1-10 --no-select --quiet --out saved"
+        seconds = timed(lambda: run_in_process(line.split()))
+    print(f"checkpoints: {len(saving)} saves, {sum(saving) / seconds:.2%} of {seconds:.0f} s")
+    again, imports = hiercode(line).seconds, python("-c", "import sklearn.svm").seconds
+    print(f"a rerun with nothing to do: {again:.2f} s; importing scikit-learn alone: {imports:.2f} s")
+
+
+def dask() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+    line = "enumerate --config odp7 --m 12-13 --no-select"
+    local = hiercode(f"{line} --jobs 2 --out local").seconds
+    worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
+    with ExitStack() as stack:
+        for role in (["scheduler", "--host", address], worker, worker):
+            command = [sys.executable, "-m", "dask", *role, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).terminate)
+        cluster = hiercode(f"{line} --scheduler {address} --out cluster").seconds
+    print(f"two local jobs {local:.0f} s; two Dask workers {cluster:.0f} s; {local / cluster:.0%} of the speed")
+
+
+BENCHMARKS = {bench.__name__: bench for bench in (kernel, shapes, weight, scale, large_model, checkpoints, dask)}
+
+if __name__ == "__main__":
+    os.environ["HIERCODE_DATA"] = str(data_folder().resolve())
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+            os.chdir(scratch)
+            print(f"\n{name}", flush=True)
+            BENCHMARKS[name]()
+            os.chdir(Path(scratch).parent)

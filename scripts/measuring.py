@@ -1,0 +1,64 @@
+"""What the benchmarks share: timing calls and commands, and generated corpora."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of its largest process
+
+
+def timed(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def side_by_side(*calls: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Median seconds of each call. They take turns, so a slow spell of the machine touches them all."""
+    return [
+        statistics.median(times)
+        for times in zip(*([timed(call) for call in calls] for _ in range(rounds)), strict=True)
+    ]
+
+
+def python(*arguments: object) -> Cost:
+    """Through a small parent, as Linux starts a child's peak memory at its parent's size."""
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    started = time.perf_counter()
+    command = [sys.executable, "-S", "-c", parent, sys.executable, *map(str, arguments)]
+    peak = int(subprocess.run(command, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, check=True).stdout)
+    return Cost(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def hiercode(line: str, *more: object) -> Cost:
+    return python("-m", "hiercode", *line.split(), *more, "--quiet")
+
+
+def generate_corpus(path: Path, documents: int, branches: int, leaves: int, length: int = 40) -> Path:
+    """Synthetic texts: common words on a Zipf curve, with some of the branch's and the leaf's own."""
+    rng = np.random.default_rng(0)
+    with path.open("w", encoding="utf-8") as stream:
+        stream.write("text,label\n")
+        for row in range(documents):
+            leaf = row % (branches * leaves)
+            words = [f"w{word}" for word in rng.zipf(1.3, length - 8) % 100_000]
+            for topic in (leaf, -1 - leaf // leaves):
+                own = np.random.default_rng([1, topic % 2**32]).integers(200, 20_000, 30)
+                words += [f"w{word}" for word in rng.choice(own, 4)]
+            stream.write(f"{' '.join(words)},b{leaf // leaves}/l{leaf % leaves}\n")
+    return path

@@ -1,0 +1,218 @@
+"""hiercode beside other classifiers, on the same splits and one core.
+
+Usage: peers.py [clinc150|odp71|reuters|goemotions|cooking|odp-paths|speed ...]
+
+"Defaults" gives a peer scikit-learn's default tf-idf. "Same features" gives it those that `train` chose,
+so what is left of hiercode's lead comes from its code, its weights per SVM and its threshold.
+"""
+
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from hiclass import LocalClassifierPerParentNode
+from libmultilabel import linear
+from measuring import hiercode, python, side_by_side
+from napkinxc.models import PLT
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier, OutputCodeClassifier
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+from hiercode import CodingMatrixClassifier
+from hiercode.arrays import Array, Matrix
+from hiercode.config.schema import Dataset, Model
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.load import load_corpus, split
+from hiercode.datasets.named.catalog import data_folder
+from hiercode.metrics import confusion, jaccards, multilabel_scores
+from hiercode.models.applying import evaluate
+from hiercode.models.training import train
+from hiercode.parallel import Workers
+from hiercode.splits import assign_folds
+
+DATA = data_folder()
+NUMBERED: dict[str, Any] = {"text_columns": ("1",), "label_columns": ("2",)}
+Predict = Callable[[Matrix], Any]
+
+
+def halves(corpus: Corpus, is_test: Array | None = None) -> tuple[Corpus, Corpus]:
+    is_test = corpus.is_test if is_test is None else is_test
+    return corpus.take(~is_test), corpus.take(is_test)
+
+
+def splits(name: str) -> Iterator[tuple[Corpus, Corpus]]:
+    dataset = {
+        "clinc150": Dataset(
+            data=DATA / "clinc150/data_full.json",
+            key="train",
+            test_key="test",
+            hierarchy=DATA / "clinc150/domains.json",
+            **NUMBERED,
+        ),
+        "odp71": Dataset(corpus="odp"),
+        "odp-paths": Dataset(data=DATA / "odp-paths/content_15.csv"),
+        "reuters": Dataset(corpus="reuters"),
+        "goemotions": Dataset(
+            data=DATA / "goemotions/train.tsv", test=DATA / "goemotions/test.tsv", header=False, **NUMBERED
+        ),
+        "cooking": Dataset(data=DATA / "cooking/cooking.stackexchange.txt"),
+    }[name]
+    corpus = load_corpus(dataset, multilabel=False)
+    if name == "reuters":
+        yield from (halves(corpus, assign_folds(corpus.labels, 3, 0) == fold) for fold in range(3))
+    elif name == "cooking":
+        yield halves(corpus, np.arange(len(corpus)) >= len(corpus) - 3000)
+    else:
+        yield halves(split(corpus, dataset, 0))
+
+
+# Each peer fits features to a corpus, and predicts rows of its hierarchy: one each, or a mask of them.
+
+
+def label_mask(corpus: Corpus) -> Matrix:
+    return corpus.label_matrix(corpus.hierarchy.paths).astype(np.float64)
+
+
+def scikit_learn(features: Matrix, corpus: Corpus) -> Predict:
+    if corpus.is_multilabel:
+        fitted = OneVsRestClassifier(LinearSVC(random_state=0)).fit(features, label_mask(corpus).toarray())
+        return lambda test: fitted.predict(test) > 0
+    return LinearSVC(random_state=0).fit(features, corpus.hierarchy.rows(corpus.classes)).predict
+
+
+def output_codes(features: Matrix, corpus: Corpus) -> Predict:
+    size = 12.5 / len(corpus.label_sizes())
+    return (
+        OutputCodeClassifier(LinearSVC(random_state=0), code_size=size, random_state=0)
+        .fit(features, corpus.hierarchy.rows(corpus.classes))
+        .predict
+    )
+
+
+def hiclass(features: Matrix, corpus: Corpus) -> Predict:
+    fitted = LocalClassifierPerParentNode(LinearSVC(random_state=0)).fit(features, np.array(corpus.classes))
+    return lambda test: corpus.hierarchy.rows(map(tuple, fitted.predict(test).tolist()))
+
+
+def napkinxc(features: Matrix, corpus: Corpus) -> Predict:
+    """Given the taxonomy where there is one."""
+    tree, used = corpus.hierarchy, sorted(corpus.hierarchy.index[label] for label in corpus.label_sizes())
+    number = {row: position for position, row in enumerate(used)}
+    folder = tempfile.TemporaryDirectory()
+    fitted = PLT(folder.name, threads=1, seed=0)
+    if not corpus.is_multilabel:
+        fitted.set_tree_structure([(int(parent), row, number.get(row, -1)) for row, parent in enumerate(tree.parents)])
+    fitted.fit(
+        sparse.csr_matrix(features, dtype=np.float32),
+        [[number[tree.index[label]] for label in own] for own in corpus.labels],
+    )
+
+    def predict(test: Matrix) -> Array:
+        with folder:
+            test = sparse.csr_matrix(test, dtype=np.float32)
+            if not corpus.is_multilabel:
+                return np.array(used)[[own[0] for own in fitted.predict(test, top_k=1)]]
+            return np.array(
+                [np.isin(range(len(tree)), np.array(used)[own]) for own in fitted.predict(test, threshold=0.5)]
+            )
+
+    return predict
+
+
+def libmultilabel(features: Matrix, corpus: Corpus) -> Predict:
+    """Its label tree for one class each; for several, its one-vs-rest with tuned thresholds."""
+    used = np.flatnonzero(label_mask(corpus).getnnz(axis=0))
+    np.random.seed(0)
+    method = linear.train_thresholding if corpus.is_multilabel else linear.train_tree
+    fitted = method(label_mask(corpus)[:, used], sparse.csr_matrix(features), options="-m 1", verbose=False)
+
+    def predict(test: Matrix) -> Array:
+        values = np.full((test.shape[0], len(corpus.hierarchy)), -np.inf)
+        values[:, used] = linear.predict_values(fitted, sparse.csr_matrix(test))
+        return values > 0 if corpus.is_multilabel else values.argmax(axis=1)
+
+    return predict
+
+
+def score(guesses: Array, training: Corpus, test: Corpus, metric: str) -> float:
+    paths = training.hierarchy.paths
+    if metric == "jaccard":
+        return float(jaccards(test.classes, [paths[row] for row in guesses]).mean())
+    return multilabel_scores(confusion(test.label_matrix(paths[1:]).toarray(), guesses[:, 1:]), len(test))[metric]
+
+
+def compare(name: str) -> None:
+    metric = {"reuters": "hamming_loss", "goemotions": "micro_f1", "cooking": "micro_f1"}.get(name, "jaccard")
+    peers = [scikit_learn, *([hiclass] if metric == "jaccard" else []), napkinxc, libmultilabel]
+    contests = [("", Model(metric=metric), peers[:1] if name == "odp-paths" else peers)]
+    contests += [(", 12 SVMs", Model(m=12), [output_codes])] * (name == "odp71")
+    scores: dict[str, list[list[float]]] = {}
+    for training, test in splits(name):
+        tfidf = TfidfVectorizer()
+        plain = tfidf.fit_transform(training.texts), tfidf.transform(test.texts)
+        for suffix, asked, rivals in contests:
+            model = train(training, asked, 0, Workers(1)).model
+            print(f"{name}{suffix}: train chose {model.about}", flush=True)
+            scores.setdefault(f"hiercode{suffix}", []).append([evaluate(model, test)[0][metric]])
+            ours = model.vectoriser.transform(training.texts), model.vectoriser.transform(test.texts)
+            for peer in rivals:
+                found = [score(peer(fit, training)(held), training, test, metric) for fit, held in (plain, ours)]
+                scores.setdefault(peer.__name__ + suffix, []).append(found)
+    print(f"{name}, {metric}: defaults, same features")
+    for method, folds in scores.items():
+        print(f"  {method:24}", *(f"{value:.5f}" for value in np.mean(folds, axis=0)), flush=True)
+
+
+def speed() -> None:
+    training, _ = next(splits("clinc150"))
+    features, names = (
+        TfidfVectorizer().fit_transform(training.texts),
+        list(map(training.hierarchy.name, training.classes)),
+    )
+    ours, *theirs = side_by_side(
+        lambda: CodingMatrixClassifier().fit(features, names),
+        lambda: hiclass(features, training),
+        lambda: napkinxc(features, training),
+        rounds=5,
+    )
+    print(f"fitting the tree code on CLINC150: {ours:.2f} s; hiclass {theirs[0]:.2f} s; napkinXC {theirs[1]:.2f} s")
+
+    source = DATA / "clinc150"
+    baseline = (
+        "import json, sys; from sklearn.feature_extraction.text import TfidfVectorizer; "
+        "from sklearn.svm import LinearSVC;"
+        "texts, labels = zip(*json.load(open(sys.argv[1]))['train']);"
+        "LinearSVC().fit(TfidfVectorizer().fit_transform(texts), labels)"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        flags = (
+            "--data",
+            source / "data_full.json",
+            "--hierarchy",
+            source / "domains.json",
+            "--model",
+            Path(folder, "m"),
+        )
+        whole, plain = side_by_side(
+            lambda: hiercode("train --jobs 1 --key train --text-column 1 --label-column 2", *flags),
+            lambda: python("-c", baseline, source / "data_full.json"),
+        )
+    print(f"train on CLINC150, as commands: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
+    whole, plain = side_by_side(
+        lambda: train(training, Model(), 0, Workers(1)),
+        lambda: LinearSVC().fit(TfidfVectorizer().fit_transform(training.texts), names),
+    )
+    print(f"the same without start-up and files: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        for wanted in sys.argv[1:] or ["clinc150", "odp71", "reuters", "goemotions", "cooking", "odp-paths", "speed"]:
+            speed() if wanted == "speed" else compare(wanted)
