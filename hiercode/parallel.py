@@ -27,6 +27,13 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
 
+    @classmethod
+    def from_n_jobs(cls, n_jobs: int | None) -> "Workers":
+        """By scikit-learn's convention: None is one core, and −1 is all."""
+        from joblib import effective_n_jobs
+
+        return cls(effective_n_jobs(n_jobs))
+
     @property
     def cores(self) -> int:
         from joblib import cpu_count

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
@@ -69,7 +68,7 @@ class LabelProblems:
 
 
 def workers_for(n_jobs: int | Workers | None) -> Workers:
-    return n_jobs if isinstance(n_jobs, Workers) else Workers(effective_n_jobs(n_jobs))
+    return n_jobs if isinstance(n_jobs, Workers) else Workers.from_n_jobs(n_jobs)
 
 
 def seed_from(random_state: Any) -> int:

@@ -48,15 +48,14 @@ def exponential_fit(m: Array, values: Array) -> tuple[float, float, float] | Non
 def _figure_1(result: Result) -> Plot:
     rows = result.rows("jaccard")
     m, sampled = _column(rows, "m"), rows[0]["exhaustive"] != "true"
-    figure, (scores, spread, shape) = panels(1, 3, width=4, height=3.6)
+    figure, (scores, spread, shape) = panels(1, 3, width=4, height=3.9)
     scores.plot(m, _column(rows, "max"), label="maximum" + " (lower bound)" * sampled, **series(0))
     scores.plot(m, _column(rows, "median"), label="median", **series(1))
     if selected := result.rows("selected"):
         scores.plot(m, _column(selected, "test_jaccard"), label="chosen on training data", **series(2))
     scores.axhline(float(result.rows("baseline")[0]["jaccard"]), color="0.4", linestyle=":", label="flat one-vs-rest")
     scores.set(title="(a) Maximum and median", ylabel="Jaccard score")
-    scores.legend(loc="best")
-    spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
+        spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
     spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
     for number, (field, symbol) in enumerate({"alpha": "α", "beta": "β"}.items()):
         values = _column(rows, field)
@@ -69,8 +68,8 @@ def _figure_1(result: Result) -> Plot:
     shape.set(title="(c) Beta parameters", ylabel="value (log scale)")
     if np.isfinite(values).any():
         log_scale(shape.yaxis)
-        shape.set_ylim(top=shape.get_ylim()[1] * 2)
-    shape.legend(loc="upper left")
+    for axes in (scores, shape):
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1, fontsize=8)
     for axes in (scores, spread, shape):
         axes.set_xlabel("columns, m")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -142,10 +141,9 @@ def _figure_3(result: Result, joint: Rows, sizes: list[int]) -> Plot:
     for axes, (name, m) in zip(grid, cases, strict=True):
         best = result.rows("best", m=m)
         marks = {"marker": "*", "s": 70, "color": "white", "edgecolors": "black", "linewidths": 0.8, "zorder": 3}
-        axes.scatter(_column(best, "jaccard"), _column(best, name), label=f"best {len(best)}", **marks)
+        axes.scatter(_column(best, "jaccard"), _column(best, name), **marks)
         _density(axes, result, joint, m, name, name.replace("_", " "))
-    grid[0].legend(loc="lower right")
-    figure.suptitle(result.dataset, fontsize=10)
+    figure.suptitle(f"{result.dataset}; stars mark the best matrices", fontsize=10)
     caption = "Figure 3. Row and column separation against the score, as densities. Stars mark the best matrices."
     return Plot("figure-3", caption, figure)
 
