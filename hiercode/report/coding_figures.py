@@ -55,7 +55,7 @@ def _figure_1(result: Result) -> Plot:
         scores.plot(m, _column(selected, "test_jaccard"), label="chosen on training data", **series(2))
     scores.axhline(float(result.rows("baseline")[0]["jaccard"]), color="0.4", linestyle=":", label="flat one-vs-rest")
     scores.set(title="(a) Maximum and median", ylabel="Jaccard score")
-        spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
+    spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
     spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
     for number, (field, symbol) in enumerate({"alpha": "α", "beta": "β"}.items()):
         values = _column(rows, field)
