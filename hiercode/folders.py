@@ -17,10 +17,11 @@ PRIVATE = ".hiercode"
 class OutputFolder:
     """A ledger of checksums tells our files from the user's, even after a kill between two renames."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, owner: str = "experiment") -> None:
+        """Each owner has its own ledger, so a report, say, never clears away an experiment's files."""
         self.path = path
         self.private = path / PRIVATE
-        self._ledger = self.private / "written.json"
+        self._ledger = self.private / f"{owner}.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -126,10 +126,10 @@ def napkinxc(features: Matrix, corpus: Corpus) -> Predict:
 
 
 def libmultilabel(features: Matrix, corpus: Corpus) -> Predict:
-    """Its label tree for one class each; for several, its one-vs-rest with tuned thresholds."""
+    """Its label tree for one class each; for several, its default, one-vs-rest."""
     used = np.flatnonzero(label_mask(corpus).getnnz(axis=0))
     np.random.seed(0)
-    method = linear.train_thresholding if corpus.is_multilabel else linear.train_tree
+    method = linear.train_1vsrest if corpus.is_multilabel else linear.train_tree
     fitted = method(label_mask(corpus)[:, used], sparse.csr_matrix(features), options="-m 1", verbose=False)
 
     def predict(test: Matrix) -> Array:

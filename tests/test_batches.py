@@ -75,3 +75,26 @@ def test_max_time_always_makes_progress(cli, batch):
     assert statuses[-1] == 0 and len(statuses) > 5
     cli("run --out straight", batch)
     assert rows_of("out/enumerate.csv") == rows_of("straight/enumerate.csv")
+
+
+def test_batches_and_experiments_that_share_a_folder_keep_each_others_files(cli):
+    cli("weight --repeats 1 --out o")
+    for command in ("sample", "enumerate"):
+        cli("run --out o", write("b.yaml", f"experiments: [{{command: {command}, config: demo, m: 1, n: 5}}]"))
+    cli("report o --out o")
+    cli("weight --repeats 1 --scheme tf --out o")
+    assert {"folds.csv", "sample.csv", "enumerate.csv", "index.html"} <= {path.name for path in Path("o").iterdir()}
+
+
+def test_each_config_has_its_own_tables_and_finishes(cli):
+    write_documents("en/train.csv")
+    write_documents("de/train.csv", seed=1)
+    write("a.yaml", "experiments: [{command: enumerate, m: 1, grid: {data: [en/train.csv, de/train.csv], seed: [1]}}]")
+    write(
+        "b.yaml",
+        "dataset.data: en/train.csv\nsearch.budget: 9\nexperiments: [{command: search, m: 2}, {command: search, m: 3}]",
+    )
+    cli("run a.yaml b.yaml")
+    assert len(rows_of("results/a/enumerate.csv")) == 2 and len(rows_of("results/b/search.csv")) == 10
+    assert cli("run a.yaml b.yaml").out.startswith("0 run")
+    assert "the grid varies 'seed'" in cli("run a.yaml --seed 5", status=2).err

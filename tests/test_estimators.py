@@ -115,3 +115,12 @@ def test_the_jaccard_metric_and_scorer():
     assert hierarchical_jaccard([1, 2], [1, 1], sample_weight=[1, 3]) == pytest.approx(1 / 2)
     fitted = CodingMatrixClassifier().fit(X, ["Top/" + label for label in LABELS])
     assert hierarchical_jaccard_scorer(fitted, X[:1], ["Top/tool/saw"]) == pytest.approx(1 / 5)
+
+
+def test_the_metric_guesses_at_no_input():
+    assert hierarchical_jaccard(Y[:, None], Y) == 1
+    assert hierarchical_jaccard([1], [2], hierarchy={"1": "a/x", "2": "a/y"}) == 1 / 2
+    with pytest.raises(ValueError, match="one label for each"):
+        hierarchical_jaccard([{"a"}], [{"a"}])
+    with pytest.raises(ValueError, match="must map labels"):
+        CodingMatrixClassifier(hierarchy={"fruit": ["apple", "pear"]}).fit(X, Y)

@@ -184,3 +184,29 @@ def test_bad_model_files(cli, model):
 def test_train_overwrites_only_a_model(cli, model):
     assert "left alone" in cli("train --data data.csv --model test.csv", status=1).err
     assert len(rows_of("test.csv")) == 48
+
+
+def test_later_files_are_read_like_the_training_file(cli):
+    write("data.csv", write_documents().read_text().replace("text,label", "Issue,Team"))
+    cli("train --data data.csv --label-column Team --model m")
+    apple, _, saw, _ = (text for text, _ in documents(noise=0)[:4])
+    for content in (f"subject,issue\n{saw},{apple}\n{apple},\n{apple},{saw}\n", f'Issue\n{apple}\n""\n{saw}\n'):
+        labels = [row["label"] for row in cli("predict --model m --data", write("new.txt", content)).rows]
+        assert labels[::2] == ["fruit/apple", "tool/saw"] and len(labels) == 3
+    assert len(cli("predict --model m --data", write("new.txt", "Subject, at 10:30\nsaw 11:45\npear 9:15\n")).rows) == 3
+    write("t.csv", f"issue,team\n{apple},fruit/apple\n{saw},saw\n")
+    assert cli("evaluate --model m --data t.csv").metrics["accuracy"] == 0.5
+    assert "knows none" in cli("evaluate --model m --data", write("t.csv", "text,label\nx,y\n"), status=1).err
+
+
+def test_a_model_remembers_label_names_and_a_missing_header(cli):
+    write("data.csv", write_documents(labels=("0", "1")).read_text().removeprefix("text,label\n"))
+    cli(
+        "train --data data.csv --no-header --text-column 1 --label-column 2 --model m --label-names", write("n", "a\nb")
+    )
+    assert cli("evaluate --model m --data data.csv").metrics["accuracy"] == 1
+    assert [row["label"] for row in cli("predict --model m --data data.csv").rows] == ["a", "b"] * 12
+
+
+def test_a_validation_fold_without_words(cli):
+    assert "Saved" in cli("train --model m --data", write("d.csv", "text,label\nword,a\n,a\n,b\n,b\n")).out

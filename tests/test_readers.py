@@ -89,6 +89,8 @@ def test_standard_input(name, monkeypatch):
 def test_folders():
     for number, (text, label) in enumerate(ROWS):
         write(f"menu/{label}/{number}.txt", text)
+    write("menu/results/.hiercode/lock", "")
+    write("menu/results/hiercode.log", "ours")
     write("menu/food/.DS_Store", b"\0\0")
     assert sorted(read("menu")) == sorted(ROWS)
 
@@ -102,7 +104,7 @@ def test_fasttext():
 
 
 def test_raw_tsv_keeps_stray_quotes_and_rows():
-    assert read(write("r.tsv", 'label\ttext\na\t"open\nb\t"so" he said\na\tshut"\n')) == [
+    assert read(write("r.tsv", 'label\ttext\na\t"open\n\nb\t"so" he said\na\tshut"\n')) == [
         ('"open', "a"),
         ('"so" he said', "b"),
         ('shut"', "a"),
@@ -120,10 +122,39 @@ def test_choosing_fields():
     assert read(path, header=False, text_columns=("1",), label_columns=("2-3",)) == expected
 
 
-@pytest.mark.parametrize("written", ["a|b", "a; b", "b,a", "['a', 'b']", '["a","b"]', "['a' 'b']"])
+@pytest.mark.parametrize(
+    "written",
+    ["a|b", "a; b", "b,a", "['a', 'b']", '["a","b"]', "['a' 'b']", "('a', 'b')", "[np.str_('a'), np.str_('b')]"],
+)
 def test_several_labels(written):
     path = write("m.csv", delimited([("text", "label"), ("1", written), ("2", "a"), ("3", "b"), ("4", "")]))
     assert [labels for _, labels in read(path)] == ["a|b", "a", "b", ""]
+
+
+@pytest.mark.parametrize(
+    ("field", "cells", "expected"),
+    [
+        ("labels", [[1, 1, 0], [0, 0, 1], [0, 0, 0]], ["0|1", "2", ""]),
+        ("labels", ["[a,b]", "[a]", "[]"], ["a|b", "a", ""]),
+        ("label", ["[urgent]", "(none)", "plain"], ["[urgent]", "(none)", "plain"]),
+        ("path", [["a", "x"], ["a", "y"], ["b"]], ["a/x", "a/y", "b"]),
+    ],
+)
+def test_lists_as_programs_save_them(field, cells, expected):
+    path = write("l.json", json.dumps([{"text": "t", field: cell} for cell in cells]))
+    assert [labels for _, labels in read(path)] == expected
+
+
+def test_a_label_that_is_a_usual_field_name_makes_no_header():
+    path = write("h.csv", "Feedback,Area\nslow,Speed\ntypos,Content\nugly,Looks\n")
+    assert len(read(path, text_columns=("1",), label_columns=("2",))) == 3
+
+
+def test_a_category_merged_down_several_rows():
+    book = openpyxl.load_workbook(write("b.xlsx", workbook([("text", "label"), ("x", "a"), ("y", None), ("z", "b")])))
+    book.active.merge_cells("B2:B3")
+    book.save("b.xlsx")
+    assert read("b.xlsx") == [("x", "a"), ("y", "a"), ("z", "b")]
 
 
 def test_a_very_long_text():
@@ -177,6 +208,9 @@ def test_numbers_in_a_sheet_are_read_as_shown():
         ("a.jsonl", '{"text": "x", "label": "a"}\n{"text": \n', {}, "line 2: not valid JSON"),
         ("a.json", "[" * 100_000, {}, "nested too deeply"),
         ("a.json", '{"train": [["x", "a"]], "test": [["y", "b"]]}', {}, "train, test.*--key"),
+        ("a.tsv", 'label\ttext\na\t"one\nb\ttwo"\n', {}, "line 2: .*one row or two.*--format tsv"),
+        ("a.csv", "text,p,q\n" + "x,1,0\n" * 3 + "y,NA,1\n", {"label_columns": ("2-3",)}, "line 5: 'NA' is among"),
+        ("a.csv", "text,l1,l2\nx,a,b|c\n", {"label_separator": "|"}, "the label fields are levels"),
         ("a.svm", "1 1:1\n2 1:nan\n", {}, "line 2: '1:nan'"),
     ],
     ids=lambda value: str(value)[:20],

@@ -128,27 +128,28 @@ def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_
     """Run every experiment that the configs list."""
     conditions = _conditions(**running)
 
-    from hiercode.config.batch import read_batch
+    from hiercode.config.batch import Job, read_batch
     from hiercode.config.load import find_config
     from hiercode.errors import HiercodeError
     from hiercode.experiments import batch
     from hiercode.experiments.runner import preview
 
     paths = [find_config(name) for name in configs]
-    batches = [
-        read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags()) for path in paths
-    ]
-    root, jobs = out or batches[0][0], [job for _, own in batches for job in own]
-    batch.check_folders(jobs, root)
+    batches: dict[Path, list[Job]] = {}
+    for path in paths:
+        root, own = read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags())
+        batches.setdefault(out or root, []).extend(own)
+    jobs, outcome = [job for own in batches.values() for job in own], batch.Outcome()
+    batch.check_folders(jobs, batches)
     if dry_run:
-        outcome = batch.Outcome()
         for job in jobs:
             try:
                 click.echo(f"{job.folder}: {preview(job.command, job.config, job.folder, conditions)}")
             except HiercodeError as error:
                 outcome.failures.append((job, error))
     else:
-        outcome = batch.run_batch(jobs, root, conditions, invocation.debug)
+        for root, own in batches.items():
+            batch.run_batch(own, root, conditions, outcome, invocation.debug)
         if not invocation.quiet or outcome.failures:
             click.echo(str(outcome), err=invocation.quiet)
     for line in batch.failure_lines(outcome):

@@ -69,10 +69,17 @@ def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path
             raise ConfigError(f"{node.place}: unknown key '{key}'. {suggest(key, ['config', *_SHORT_KEYS, *TYPES])}")
         if not isinstance(node.value, list) or not node.value:
             raise ConfigError(f"{node.place}: '{key}' in a grid takes a list of values, as in [1, 2].")
+        if key in flags:
+            raise ConfigError(f"{node.place}: the grid varies '{key}', which a flag fixes. Leave out one of them.")
         axes[key] = node.value
     if math.prod(map(len, axes.values())) > MAX_EXPERIMENTS:
         raise ConfigError(f"{entry.place}: the grid has over {MAX_EXPERIMENTS:,} points, the limit. Split it.")
 
+    # The default folder tells commands apart, and datasets too unless two files share a name.
+    sources = {key: {Path(_label(node)).name.partition(".")[0] for node in axes[key]} for key in axes}
+    told_apart = [
+        key for key in axes if key in ("command", "config", "dataset.data") and len(sources[key]) == len(axes[key])
+    ]
     jobs = []
     for values in product(*axes.values()):
         point = dict(zip(axes, values, strict=True))
@@ -93,8 +100,7 @@ def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path
         folder = root / folder_name(config.name) / command
         if "folder" in fixed:
             folder = root / _word(fixed["folder"], "folder")
-        # The default folder already tells datasets and commands apart.
-        unnamed = () if "folder" in fixed else ("config", "command", "dataset.data")
+        unnamed = [] if "folder" in fixed else told_apart
         varied = [f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed]
         jobs.append(Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place))
     return jobs

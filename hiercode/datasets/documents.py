@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.fields import Fields, choose_fields, looks_like_header
+from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
 from hiercode.errors import DataError
 from hiercode.notices import notice
+
+_ROLES = ("text_columns", "label_columns")
 
 
 class Document(NamedTuple):
@@ -38,14 +40,15 @@ def open_documents(
     usual: Mapping[str, Any] | None = None,
 ) -> DocumentFile:
     """`usual` names the training file's fields, which are taken here too if this file has them."""
-    table = open_table(path, dataset, key, streaming, labelled=label)
-    for role in ("text_columns", "label_columns"):
-        if usual and not getattr(dataset, role) and set(usual.get(role, ())) <= set(table.fields):
-            remembered: dict[str, Any] = {role: tuple(usual.get(role, ()))}
-            dataset = replace(dataset, **remembered)
+    remembered: dict[str, Any] = {
+        role: tuple(names) for role, names in (usual or {}).items() if role in _ROLES and not getattr(dataset, role)
+    }
+    may_be_plain = not (label or dataset.format or dataset.text_columns or dataset.delimiter or dataset.features)
+    table = open_table(path, replace(dataset, **remembered), key, streaming, may_be_plain)
+    dataset = replace(dataset, **{role: names for role, names in remembered.items() if has_fields(table.fields, names)})
     fields = choose_fields(table.source, table.fields, dataset, text, label)
     notice(f"{table.source}: {'LIBSVM features and labels' if table.is_libsvm else fields}.")
-    header_in_doubt = table.header_place and not looks_like_header(table.fields, dataset)
+    header_in_doubt = table.header_place and not known_names(table.fields, dataset)
     if header_in_doubt:
         notice(f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header.")
 

@@ -34,9 +34,14 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name.casefold())
 
 
-def looks_like_header(cells: Sequence[str], dataset: Dataset) -> bool:
+def known_names(cells: Sequence[str], dataset: Dataset) -> int:
+    """How many of these cells name a field that we look for."""
     asked = {_plain(name) for name in (*dataset.text_columns, *dataset.label_columns) if not name.isdecimal()}
-    return any(_plain(cell) in _USUAL or _plain(cell) in asked for cell in cells)
+    return len(set(map(_plain, cells)) & (_USUAL | asked))
+
+
+def has_fields(fields: Sequence[str], names: Sequence[str]) -> bool:
+    return set(map(_plain, names)) <= set(map(_plain, fields))
 
 
 def choose_fields(source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True) -> Fields:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from hiercode.datasets.documents import Document
 from hiercode.datasets.formats.table import Cell
@@ -12,7 +13,9 @@ from hiercode.hierarchy import ClassPath
 from hiercode.notices import notice
 
 NONE = "none"
-_FLAGS = {"": False, "0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+_FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
+_LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _PLURAL_FIELDS = ("labels", "tags", "topics", "categories")
 
 
@@ -20,11 +23,20 @@ def tidy(label: str) -> str:
     return " ".join(label.replace("\u200b", "").replace("\ufeff", "").split())
 
 
-def are_indicators(documents: Sequence[Document]) -> bool:
+def are_indicators(source: str, documents: Sequence[Document]) -> bool:
     """Whether several label fields hold only 0 and 1, and so are a field per label."""
-    return len(documents[0].label_cells) > 1 and all(
-        isinstance(cell, str) and cell.strip().lower() in _FLAGS for one in documents for cell in one.label_cells
-    )
+    if len(documents[0].label_cells) == 1:
+        return False
+    cells = [(one.place, str(cell).strip()) for one in documents for cell in one.label_cells]
+    others = [(place, cell) for place, cell in cells if cell.lower() not in _FLAGS]
+    flags = sum(bool(cell) for _, cell in cells) - len(others)
+    # Levels may be numbered 0, 1, 2, but a rare word among 0 and 1 is a mistake.
+    if others and 4 * len(others) < flags and not all(cell.isdecimal() for _, cell in others):
+        place, cell = next(other for other in others if not other[1].isdecimal())
+        raise DataError(
+            f"{source}, {place}: '{cell}' is among label fields of 0 and 1. Write 0 or 1, or leave it empty."
+        )
+    return not others
 
 
 def indicated(document: Document, fields: Sequence[str]) -> list[str]:
@@ -48,18 +60,31 @@ def levels(source: str, document: Document) -> list[ClassPath]:
     return [tuple(parts)] if parts else []
 
 
-def as_list_if_written_so(cell: Cell) -> Cell:
-    """pandas saves a list of labels as ['a', 'b']."""
-    text = cell.strip() if isinstance(cell, str) else ""
-    if re.fullmatch(r"\[[\d.,\s-]*\]", text):
-        return text[1:-1].replace(",", " ").split()
-    if re.fullmatch(r"\[\s*['\"].*['\"]\s*\]", text, re.DOTALL):
-        try:
-            # NumPy leaves out the commas, and Python would then join the strings.
-            return [str(item) for item in ast.literal_eval(re.sub(r"(['\"])\s+(['\"])", r"\1, \2", text))]
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            pass
-    return cell
+def with_lists_read(cells: list[Cell], field: str) -> list[Cell]:
+    """Lists as programs save them: in brackets, as vectors of 0 and 1, or as the parts of one path."""
+    written = [cell.strip() for cell in cells if isinstance(cell, str) and cell.strip()]
+    # `[urgent]` alone may be a name, but not where every cell has brackets and some hold several things.
+    all_bracketed = all(map(_BRACKETED.fullmatch, written)) and any("," in cell for cell in written)
+    cells = [_as_list(cell.strip(), all_bracketed) if isinstance(cell, str) else cell for cell in cells]
+    if field.casefold() == "path":
+        return [["/".join(cell)] if isinstance(cell, list) else cell for cell in cells]
+    is_vector = (
+        isinstance(cell, list) and len(cell) == len(cells[0]) > 1 and set(cell) <= _FLAGS.keys() for cell in cells
+    )
+    if all(is_vector):
+        return [[str(position) for position, flag in enumerate(cell) if _FLAGS[flag]] for cell in cells]
+    return cells
+
+
+def _as_list(text: str, all_bracketed: bool) -> Cell:
+    if re.fullmatch(r"\[[\d.,\s-]*\]|set\(\)", text):
+        return re.findall(r"[\d.-]+", text)
+    if not _BRACKETED.fullmatch(text):
+        return text
+    if re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_LITERAL})\)?\s*,?)++", text[1:-1]):
+        with suppress(ValueError, SyntaxError):
+            return [ast.literal_eval(item) for item in re.findall(_LITERAL, text)]
+    return text[1:-1].split(",") if all_bracketed else text
 
 
 def split_cell(cell: Cell, separator: str) -> list[str]:

@@ -23,8 +23,6 @@ from hiercode.hierarchy import ClassPath, Hierarchy
 from hiercode.notices import notice
 from hiercode.textfiles import read_lines
 
-_REMEMBERED = ("text_columns", "label_columns", "path_separator", "label_separator")
-
 
 @dataclass(frozen=True)
 class _File:
@@ -77,7 +75,7 @@ def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
 def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any]) -> Corpus:
     """Labelled documents, understood in terms of a model's classes."""
     assert dataset.data
-    finder = ClassFinder(tree, by_ending=True)
+    finder = ClassFinder(tree, by_ending=usual.get("bare_names", False))
     return _to_corpus(_read(dataset.data, dataset, dataset.key, dataset.features, finder, usual), finder, multilabel)
 
 
@@ -121,22 +119,31 @@ def _read(
         return finder is not None and any(finder.matches(labels.split_path(label, mark)) for mark in marks)
 
     separator = dataset.label_separator
-    if labels.are_indicators(documents):
+    if labels.are_indicators(table.source, documents):
         notice(f"{table.source}: the label fields hold 0 and 1, so each is one label.")
         names = [labels.indicated(document, fields) for document in documents]
     elif len(fields) > 1:
+        if dataset.label_names or separator not in (None, labels.NONE):
+            raise DataError(
+                f"{table.source}: the label fields are levels, which --label-names and --label-separator do not "
+                "apply to. Leave them out, or give one --label-column."
+            )
         notice(f"{table.source}: the label fields are the levels of a hierarchy, from the top.")
         written = [labels.levels(table.source, document) for document in documents]
         return _File(
             table, documents, written, features, replace(dataset, path_separator=dataset.path_separator or "/")
         )
     else:
-        cells = [(document.place, labels.as_list_if_written_so(document.label_cells[0])) for document in documents]
+        read = labels.with_lists_read([document.label_cells[0] for document in documents], fields[0])
+        cells = [(document.place, cell) for document, cell in zip(documents, read, strict=True)]
         if separator is None:
             separator = labels.find_label_separator(table.source, fields[0], cells, is_class)
         names = [labels.split_cell(cell, separator) for _, cell in cells]
+    numbered = (usual or {}).get("label_names", {})
     if dataset.label_names:
         names = _by_number(names, dataset.label_names, table.source, documents)
+    elif all(name in numbered for own in names for name in own):
+        names = [[numbered[name] for name in own] for own in names]
 
     distinct = {name for own in names for name in own}
     mark = dataset.path_separator or table.path_separator
@@ -150,8 +157,12 @@ def _read(
     return _File(table, documents, written, features, replace(dataset, label_separator=separator, path_separator=mark))
 
 
+def _read_label_names(path: Path) -> dict[str, str]:
+    return {str(number): labels.tidy(line) for number, line in enumerate(read_lines(path)) if line.strip()}
+
+
 def _by_number(numbers: list[list[str]], path: Path, source: str, documents: list[Document]) -> list[list[str]]:
-    names = {str(number): labels.tidy(line) for number, line in enumerate(read_lines(path)) if line.strip()}
+    names = _read_label_names(path)
     for own, document in zip(numbers, documents, strict=True):
         if unknown := [number for number in own if number not in names]:
             raise DataError(
@@ -197,7 +208,7 @@ def _to_corpus(file: _File, finder: ClassFinder, unlabelled_is_valid: bool) -> C
         [tuple(sorted({classes[path] for path in own})) for own in file.written],
         finder.tree,
         file.features,
-        reading={key: getattr(file.dataset, key) for key in _REMEMBERED},
+        reading=_to_remember(file.dataset),
     )
     if file.features is None and (empty := [document.place for document in file.documents if not document.text]):
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
@@ -210,6 +221,15 @@ def _to_corpus(file: _File, finder: ClassFinder, unlabelled_is_valid: bool) -> C
     if not len(corpus):
         raise DataError(f"{source} has no labelled document. Check --label-column.")
     return corpus
+
+
+def _to_remember(dataset: Dataset) -> dict[str, Any]:
+    """What is needed to read a test file, or a model's later input, as this file was read."""
+    kept = ("text_columns", "label_columns", "path_separator", "label_separator")
+    return {key: getattr(dataset, key) for key in kept} | {
+        "bare_names": dataset.hierarchy is not None,
+        "label_names": _read_label_names(dataset.label_names) if dataset.label_names else {},
+    }
 
 
 def _joined(train: Corpus, test: Corpus, is_libsvm: bool) -> Corpus:

@@ -13,8 +13,8 @@ from hiercode.coding.decoders import DECODERS, Decoder
 from hiercode.errors import some, suggest
 from hiercode.estimators.fitting import ColumnProblems, fit_ensemble, seed_from, workers_for
 from hiercode.estimators.inputs import checked_classes, checked_features
-from hiercode.estimators.scores import Paths, label_paths
-from hiercode.hierarchy import Hierarchy, without_shared_root
+from hiercode.estimators.scores import Paths, classes_and_root
+from hiercode.hierarchy import Hierarchy
 from hiercode.splits import validation_masks
 from hiercode.weighting.schemes import Scheme
 
@@ -74,11 +74,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, positions = checked_classes(self, X, y)
         if len(self.classes_) < 2:
             raise ValueError("Classifying needs two classes or more; y has only one class.")
-        # The unused labels of `hierarchy` take part only in settling the root.
-        paths, root = without_shared_root(
-            label_paths([*self.classes_, *(self.hierarchy or ())], self.hierarchy, self.separator)
-        )
-        paths = paths[: len(self.classes_)]
+        paths, root = classes_and_root(self.classes_, self.hierarchy, self.separator)
         if len(set(paths)) < len(paths):
             twins = [label for label, path in zip(self.classes_, paths, strict=True) if paths.count(path) > 1]
             raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")

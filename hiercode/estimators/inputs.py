@@ -50,7 +50,9 @@ class Labels(NamedTuple):
 def checked_labels(estimator: Any, X: Matrix, y: Any) -> Labels:
     """One class each, a matrix of 0 and 1, or a collection of labels each, where a bare label is one label."""
     if _are_sets(y):
-        sets = [set(own) if isinstance(own, list | tuple | set | frozenset) else {own} for own in y]
+        sets = as_sets(y)
+        if not any(sets):
+            raise ValueError("No document in y has a label.")
         check_consistent_length(X, sets)
         classes = sorted(set().union(*sets))
         column = {label: number for number, label in enumerate(classes)}
@@ -69,13 +71,17 @@ def checked_labels(estimator: Any, X: Matrix, y: Any) -> Labels:
     return Labels(np.arange(y.shape[1]), mask.astype(bool), "sparse" if sparse.issparse(y) else "dense", y.dtype)
 
 
+def as_sets(y: Any) -> list[set[Any]]:
+    return [set(own) if isinstance(own, list | tuple | set | frozenset | np.ndarray) else {own} for own in y]
+
+
 def _are_sets(y: Any) -> bool:
     """Rows of one length that hold only numbers are a matrix, and rows of one label each are a column."""
     if not (isinstance(y, list | tuple) or (hasattr(y, "dtype") and y.dtype.kind == "O" and y.ndim == 1)):
         return False
     if any(isinstance(own, set | frozenset) for own in y):
         return True
-    lengths = {len(own) if isinstance(own, list | tuple) else None for own in y}
+    lengths = {len(own) if isinstance(own, list | tuple | np.ndarray) else None for own in y}
     if len(lengths) > 1:
         return True
     return lengths not in ({None}, {1}, set()) and any(isinstance(label, str) for own in y for label in own)

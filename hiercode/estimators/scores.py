@@ -1,6 +1,6 @@
 """The hierarchical Jaccard score, as a metric and as a scorer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,15 @@ Paths = Mapping[Any, str | Sequence[str]]
 
 
 def label_paths(labels: Iterable[Any], hierarchy: Paths | None, separator: str | None) -> list[ClassPath]:
+    labels = [label.item() if isinstance(label, np.ndarray) and label.size == 1 else label for label in _rows(labels)]
+    if any(isinstance(label, set | frozenset | np.ndarray) for label in labels):
+        raise ValueError("The hierarchical Jaccard score needs one label for each document.")
+    by_text = {str(label): written for label, written in (hierarchy or {}).items()}
+    if hierarchy and labels and not any(label in hierarchy or str(label) in by_text for label in labels):
+        raise ValueError(f"hierarchy must map labels to their paths, and has no key such as {labels[0]!r}.")
+
     def path(label: Any) -> ClassPath:
-        written = label if hierarchy is None else hierarchy.get(label, label)
+        written = hierarchy.get(label, by_text.get(str(label), label)) if hierarchy else label
         if isinstance(written, list | tuple):
             return tuple(map(str, written))
         if not isinstance(written, str):
@@ -23,6 +30,20 @@ def label_paths(labels: Iterable[Any], hierarchy: Paths | None, separator: str |
         return tuple(filter(None, map(str.strip, written.split(separator)))) if separator else (written,)
 
     return [path(label) for label in labels]
+
+
+def _rows(labels: Any) -> Iterable[Any]:
+    """A data frame would yield its column names."""
+    return np.asarray(labels) if getattr(labels, "ndim", 1) == 2 else labels
+
+
+def classes_and_root(
+    classes: Collection[Any], hierarchy: Paths | None, separator: str | None
+) -> tuple[list[ClassPath], str]:
+    """The paths below the root. The unused labels of `hierarchy` take part only in settling that root."""
+    paths = label_paths(classes, hierarchy, separator) + label_paths(hierarchy or (), hierarchy, separator)
+    paths, root = without_shared_root(paths)
+    return paths[: len(classes)], root
 
 
 def hierarchical_jaccard(
@@ -56,7 +77,7 @@ def hierarchical_jaccard_scorer(estimator: Any, X: Any, y: Iterable[Any], sample
     while hasattr(final, "steps") or hasattr(final, "best_estimator_"):
         final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
     hierarchy, separator = getattr(final, "hierarchy", None), getattr(final, "separator", "/")
-    _, root = without_shared_root(label_paths([*estimator.classes_, *(hierarchy or ())], hierarchy, separator))
+    _, root = classes_and_root(estimator.classes_, hierarchy, separator)
     return hierarchical_jaccard(
         y, estimator.predict(X), hierarchy=hierarchy, separator=separator, root=root, sample_weight=sample_weight
     )

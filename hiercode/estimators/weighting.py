@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hiercode.arrays import Array
 from hiercode.estimators.fitting import LabelProblems, fit_ensemble, seed_from, workers_for
-from hiercode.estimators.inputs import checked_features, checked_labels
+from hiercode.estimators.inputs import as_sets, checked_features, checked_labels
 from hiercode.text import scaled
 from hiercode.weighting.relevance import chosen_labels, label_factors
 from hiercode.weighting.schemes import Scheme
@@ -65,7 +65,7 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
     """A binary classifier per label, each on term counts weighted for that label.
 
     y may be a matrix of 0 and 1, a set or list of labels per document, or one class per document.
-    Predictions come in the same form.
+    Predictions come in the same form. scikit-learn's cross-validation refuses lists, so give it sets.
 
     Parameters
     ----------
@@ -128,8 +128,7 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if self._form != "sets":
             return super().score(X, y, sample_weight)
-        truths = (set(own) if isinstance(own, list | tuple | set | frozenset) else {own} for own in y)
-        right = [truth == set(guess) for truth, guess in zip(truths, self.predict(X), strict=True)]
+        right = [truth == set(guess) for truth, guess in zip(as_sets(y), self.predict(X), strict=True)]
         return float(np.average(right, weights=sample_weight))
 
     def __sklearn_tags__(self) -> Any:

@@ -1,11 +1,12 @@
 """Run many experiments: a failure stops only itself, and one CSV per command covers them all."""
 
 import os
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hiercode.config.batch import Job
+from hiercode.config.schema import Sizes
 from hiercode.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
 from hiercode.experiments.kinds import KINDS
 from hiercode.experiments.runner import LOG, Conditions, run_experiment
@@ -24,7 +25,7 @@ class Outcome:
         return f"{self.ran} run, {self.skipped} already finished, {len(self.failures)} failed."
 
 
-def check_folders(jobs: list[Job], root: Path) -> None:
+def check_folders(jobs: list[Job], roots: Iterable[Path]) -> None:
     """Experiments may share a folder only if their results add up."""
     first: dict[Path, Job] = {}
     for job in jobs:
@@ -37,17 +38,19 @@ def check_folders(jobs: list[Job], root: Path) -> None:
                 f"{job.place}: this experiment and the one at {other.place} differ, and both would write to "
                 f"{job.folder}. Give one of them its own 'name' or 'folder'."
             )
-        if job.folder.resolve() == root.resolve():
+        if any(job.folder.resolve() == root.resolve() for root in roots):
             raise ConfigError(f"{job.place}: 'folder' must name a folder inside the batch's own.")
 
 
-def run_batch(jobs: list[Job], root: Path, conditions: Conditions, debug: bool = False) -> Outcome:
-    folder, outcome = OutputFolder(root), Outcome()
+def run_batch(jobs: list[Job], root: Path, conditions: Conditions, outcome: Outcome, debug: bool = False) -> None:
+    """Adds to `outcome`."""
+    tables = {job.command: OutputFolder(root, f"batch-{job.command}") for job in jobs}
     finished: dict[Path, Job] = {}
-    with folder.locked(), logged_to(root / LOG):
-        folder.claim(f"{job.command}.csv" for job in jobs)
+    with OutputFolder(root).locked(), logged_to(root / LOG):
+        for command, folder in tables.items():
+            folder.claim([f"{command}.csv"])
         try:
-            for job in jobs:
+            for job in _searches_joined(jobs):
                 conditions.stopper.check_signal()
                 try:
                     worked = run_experiment(job.command, job.config, job.folder, conditions)
@@ -65,10 +68,23 @@ def run_batch(jobs: list[Job], root: Path, conditions: Conditions, debug: bool =
             log_only(str(stop))
             raise Stopped("\n".join([*failure_lines(outcome), str(stop)]), stop.exit_status) from None
         with conditions.stopper.uninterrupted():
-            folder.replace_all(_combined(list(finished.values()), root))
+            for command, folder in tables.items():
+                rows = _combined([job for job in finished.values() if job.command == command], root)
+                folder.replace_all({f"{command}.csv": csv_bytes(rows)} if rows else {})
         log_only(str(outcome))
     notice(f"The combined tables are in {root}")
-    return outcome
+
+
+def _searches_joined(jobs: list[Job]) -> list[Job]:
+    """Searches that share a folder would take turns at its matrix.csv, and so never be finished."""
+    joined: dict[object, Job] = {}
+    for number, job in enumerate(jobs):
+        key = job.folder if job.command == "search" and job.config.coding.m not in ("", "all") else number
+        if key in joined:
+            sizes = Sizes(f"{joined[key].config.coding.m},{job.config.coding.m}")
+            job = replace(job, config=replace(job.config, coding=replace(job.config.coding, m=sizes)))
+        joined[key] = job
+    return list(joined.values())
 
 
 def failure_lines(outcome: Outcome) -> list[str]:
@@ -84,12 +100,9 @@ def _explained(error: Exception) -> str:
     return str(error) if isinstance(error, HiercodeError) else f"{type(error).__name__}: {error}"
 
 
-def _combined(jobs: list[Job], root: Path) -> dict[str, bytes]:
-    rows: dict[str, list[dict[str, str]]] = defaultdict(list)
+def _combined(jobs: list[Job], root: Path) -> list[list[str]]:
+    rows = []
     for job in jobs:
         origin = {"experiment": Path(os.path.relpath(job.folder, root)).as_posix(), "seed": str(job.config.seed)}
-        rows[job.command] += [row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")]
-    return {
-        f"{command}.csv": csv_bytes([list(own[0]), *(list(row.values()) for row in own)])
-        for command, own in rows.items()
-    }
+        rows += [row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")]
+    return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []

@@ -87,7 +87,9 @@ def _check_back_off(model: Model, back_off: float | None) -> None:
 def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: bool) -> None:
     width = model.ensemble.weights.shape[0]
     if model.vectoriser and (is_libsvm or ready is not None):
-        raise DataError(f"The model was trained on text, and {source} comes with features. Give the texts.")
+        raise DataError(
+            f"The model was trained on text, and {source} comes with features. Give the texts, or set --format."
+        )
     if not model.vectoriser and not is_libsvm and ready is None:
         raise DataError("The model was trained on ready-made features. Give them with --features, or as a LIBSVM file.")
     if ready is not None and ready.shape[1] != width:
@@ -103,6 +105,12 @@ def read_labelled(model: Model, dataset: Dataset) -> Corpus:
     corpus = read_for_model(replace(dataset, **separators), model.hierarchy, model.is_multilabel, model.reading)
     is_libsvm = corpus.features is not None and not dataset.features
     _check_input(model, corpus.source, None if is_libsvm else corpus.features, is_libsvm)
+    if (sizes := corpus.label_sizes()) and not sizes.keys() & set(model.rule.classes):
+        raise DataError(
+            f"{corpus.source}: the model knows none of its labels, such as "
+            f"'{corpus.hierarchy.name(next(iter(sizes)))}'. "
+            "Check --label-column and --path-separator."
+        )
     note_unseen_labels(corpus, set(model.rule.classes))
     return (
         replace(corpus, features=with_width(corpus.features, model.ensemble.weights.shape[0])) if is_libsvm else corpus

@@ -105,6 +105,8 @@ class Workbench:
             counts.append(self._counts[kind, recipe.lead_weight])
             blocks.append(Block.fit(kind, TermCounts(counts[-1].matrix[training], counts[-1].terms), with_idf))
         vectoriser = Vectoriser(blocks, recipe.counting, recipe.lead_weight)
+        if not vectoriser.width and not training.all():
+            return None, np.zeros((len(training), 1))  # only this fold lacks words
         if not vectoriser.width:
             raise DataError(
                 f"{self.corpus.source}: no text holds a word of two or more characters. Check --text-column."

@@ -43,7 +43,7 @@ def write_report(top: Path, out: Path) -> Path:
     files: dict[str, bytes] = {}
     contents: list[str] = []
     sections = []
-    folder = OutputFolder(out)
+    folder = OutputFolder(out, "report")
     with folder.locked(), house_style():
         for position, result in enumerate(results):
             parts = result.folder.relative_to(top).parts or (result.record.command,)

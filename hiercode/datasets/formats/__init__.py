@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.classfolders import read_folders
 from hiercode.datasets.formats.delimited import read_delimited
 from hiercode.datasets.formats.jsonfiles import read_json, read_json_lines
@@ -27,7 +27,7 @@ _RECORDS_TO_FIND_FIELDS_IN = 1000
 
 
 def open_table(
-    path: Path, dataset: Dataset, key: str | None = None, streaming: bool = False, labelled: bool = True
+    path: Path, dataset: Dataset, key: str | None = None, streaming: bool = False, may_be_plain: bool = False
 ) -> Table:
     """With `streaming`, only JSON arrays are held in memory."""
     source = shown(path)
@@ -51,7 +51,7 @@ def open_table(
 
     lines = chain(head, rest)
     kind = dataset.format or _guess_format(written, suffix)
-    if kind == "csv" and not (labelled or dataset.format or suffix == ".csv" or _has_fields(written, dataset)):
+    if kind == "csv" and may_be_plain and suffix != ".csv" and not _has_fields(written, dataset):
         kind = "lines"
     if key is not None and kind != "json":
         raise DataError(f"{source} is read as {kind}, and --key and --test-key apply only to JSON. Leave them out.")
@@ -71,9 +71,10 @@ def open_table(
 
 def _has_fields(lines: list[str], dataset: Dataset) -> bool:
     """Without labels to find, text that shows no sign of fields is a document a line."""
-    if dataset.text_columns or dataset.delimiter or dataset.features or all("\t" in line for line in lines):
-        return True
-    return looks_like_header(re.split(r"[,;|\t]", lines[0].replace('"', "")), dataset)
+    marks = [mark for mark in ",;|\t" if mark in lines[0]]
+    if marks and not any(2 * sum(mark in line for line in lines) > len(lines) for mark in marks):
+        return False
+    return "\t" in marks or known_names(re.split(r"[,;|]", lines[0].replace('"', "")), dataset) > 0
 
 
 def _is_zip(path: Path, streaming: bool) -> bool:

@@ -5,19 +5,20 @@ from pathlib import Path
 
 from hiercode.datasets.formats.table import Row, Table
 from hiercode.errors import DataError
+from hiercode.folders import PRIVATE
 from hiercode.textfiles import read_lines, reading
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def document_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """In a fixed order, through links, without hidden files and what file managers leave behind."""
+    """In a fixed order, through links, without hidden files, file managers' litter and our own results."""
     if folder.resolve() in above:
         raise DataError(f"{folder} links back to a folder above it. Remove the link.")
     with reading(folder):
         entries = sorted(folder.iterdir())
     for entry in entries:
-        if not entry.name.startswith(".") and entry.name.lower() not in _LITTER:
+        if not (entry.name.startswith(".") or entry.name.lower() in _LITTER or (entry / PRIVATE).exists()):
             yield from document_files(entry, (*above, folder.resolve())) if entry.is_dir() else [entry]
 
 

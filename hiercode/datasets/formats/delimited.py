@@ -2,11 +2,12 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import filled, header_position, to_table
 from hiercode.datasets.formats.table import Table
 from hiercode.errors import ConfigError, DataError
@@ -38,7 +39,7 @@ def read_grid(
     delimiter = delimiter or max(dict.fromkeys(likely + "\t;,|"), key=lambda one: _fit(sample, one, likely, dataset))
     rows = _sample_rows(sample, delimiter)
     width = len(rows[header_position(rows, dataset)]) if rows else 0
-    for number, cells in _records(source, _Lines(chain(sample, lines)), delimiter, width):
+    for number, cells in _records(source, _Lines(chain(sample, lines)), delimiter, width, dataset.format):
         yield f"line {number}", [unescape_cell(cell) for cell in cells]
 
 
@@ -52,33 +53,38 @@ def _fit(sample: list[str], delimiter: str, likely: str, dataset: Dataset) -> tu
     if not rows:
         return False, False, 0
     header, *body = rows[header_position(rows, dataset) :]
-    named = dataset.header and looks_like_header(header, dataset)
+    named = dataset.header and known_names(header, dataset) > 0
     regular = (1 + sum(len(cells) == len(header) for cells in body)) / len(rows)
     return named, len(header) > 1 and (delimiter == likely or regular > 0.8), regular
 
 
 class _Lines:
-    """Counts lines and shows the next."""
+    """Counts lines, and can look ahead."""
 
     def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self.number = lines, 0
-        self.upcoming = next(lines, "")
+        self._lines, self._ahead, self.number = lines, deque[str](), 0
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        if not self.upcoming:
-            raise StopIteration
-        line, self.upcoming = self.upcoming, next(self._lines, "")
+        line = self._ahead.popleft() if self._ahead else next(self._lines)
         self.number += 1
         return line
 
+    def next_written(self) -> str:
+        """The next line that is not blank, or nothing at the end."""
+        while not (self._ahead and self._ahead[-1].strip()) and (line := next(self._lines, "")):
+            self._ahead.append(line)
+        return self._ahead[-1].rstrip("\r\n") if self._ahead and self._ahead[-1].strip() else ""
 
-def _records(source: str, lines: _Lines, delimiter: str, width: int) -> Iterator[tuple[int, list[str]]]:
+
+def _records(
+    source: str, lines: _Lines, delimiter: str, width: int, form: str | None
+) -> Iterator[tuple[int, list[str]]]:
     for line in lines:
         start = lines.number
-        if delimiter == "\t" and (cells := _whole_tsv_row(line, lines.upcoming, width)):
+        if delimiter == "\t" and form != "csv" and (cells := _whole_tsv_row(source, line, lines, width, form == "tsv")):
             yield start, cells
             continue
         try:
@@ -108,11 +114,17 @@ def _without_space_after_quotes(line: str, delimiter: str) -> list[str] | None:
     return None
 
 
-def _whole_tsv_row(line: str, upcoming: str, width: int) -> list[str] | None:
+def _whole_tsv_row(source: str, line: str, lines: _Lines, width: int, is_certain: bool) -> list[str] | None:
     """Most TSV writers never quote, so a line with all its tabs is a row, whatever quotes it holds."""
     cells = line.rstrip("\r\n").split("\t")
     if len(cells) != width or width < 2:
         return None
-    if _OPEN_QUOTE.fullmatch(cells[-1]) and upcoming and upcoming.count("\t") != width - 1:
-        return None  # a quoted text that goes on in the next line
+    if _OPEN_QUOTE.fullmatch(cells[-1]) and (following := lines.next_written()):
+        if following.count("\t") != width - 1:
+            return None  # a quoted text that goes on in the next line
+        if not is_certain and _QUOTED.fullmatch(f'"{following}'):
+            raise DataError(
+                f"{source}, line {lines.number}: a quote opens here and closes in the next line, so these may be one "
+                "row or two. Add --format tsv for two, or --format csv for one."
+            )
     return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell for cell in cells]

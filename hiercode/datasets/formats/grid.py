@@ -1,11 +1,12 @@
 """Rows of cells, as in CSV or a sheet, to a table: find the header and check each row's width."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.table import Row, Table
 from hiercode.errors import DataError, counted, some
 from hiercode.notices import notice
@@ -21,18 +22,19 @@ def header_position(rows: list[list[str]], dataset: Dataset) -> int:
     """The first row that names fields we look for; else the first that is as full as rows usually are."""
     if not dataset.header:
         return 0
-    usual = Counter(map(filled, rows)).most_common(1)[0][0]
+    usual = max(Counter(map(filled, rows)).most_common(1)[0][0], 1)
+    needed = 1
     for position, cells in enumerate(rows[:HEADER_WITHIN]):
-        if filled(cells) >= min(usual, 2) and looks_like_header(cells, dataset):
+        if filled(cells) >= min(usual, 2) and known_names(cells, dataset) >= needed:
             return position
-        if filled(cells) >= max(usual, 3):
-            break  # as full as the data, so no title
-    return next(position for position, cells in enumerate(rows) if filled(cells) >= min(usual, 2))
+        if filled(cells) >= usual:
+            needed = 2  # the data may have begun, and one label such as "Content" makes no header
+    return next((position for position, cells in enumerate(rows) if filled(cells) >= min(usual, 2)), 0)
 
 
 def to_table(source: str, grid: Iterable[tuple[str, list[str]]], dataset: Dataset, ragged: bool = False) -> Table:
     """`ragged` is for sheets, where a short row is normal and a cell cannot spill into the next."""
-    rows = ((place, cells) for place, cells in grid if filled(cells))
+    rows = ((place, cells) for place, cells in grid if filled(cells) or (cells == [""] and not ragged))
     head = list(islice(rows, 2 * HEADER_WITHIN))
     if not head:
         raise DataError(f"{source} is empty. Give a file with a row per document.")
@@ -41,11 +43,14 @@ def to_table(source: str, grid: Iterable[tuple[str, list[str]]], dataset: Datase
         notice(f"{source}: skipped {counted(position, 'row')} above the header on {head[position][0]}.")
     place, first = head[position]
     width = max(len(cells) for _, cells in head) if ragged else len(first)
-    names = [" ".join(cell.split()) for cell in first] if dataset.header else []
+    # A model that was trained without a header asks for numbered fields.
+    numbered = any(re.fullmatch(r"field \d+", name) for name in dataset.text_columns)
+    has_header = dataset.header and (not numbered or known_names(first, dataset) > 0)
+    names = [" ".join(cell.split()) for cell in first] if has_header else []
     fields: list[str] = []
     for number, name in enumerate(names + [""] * (width - len(names)), start=1):
         fields.append(f"{name} (field {number})" if name in fields else name or f"field {number}")
-    body = chain(head[position + dataset.header :], rows)
+    body = chain(head[position + has_header :], rows)
     return Table(
         source, fields, _checked(source, fields, first if names else None, body, ragged), place if names else None
     )
@@ -56,6 +61,8 @@ def _checked(
 ) -> Iterator[Row]:
     short = []
     for place, cells in rows:
+        if cells == [""] and len(fields) > 1:
+            continue  # only in a table of one field is "" a document
         if cells == header:
             notice(f"{source}, {place}: skipped a repeat of the header.")
             continue

@@ -7,7 +7,7 @@ from hiercode.datasets.formats.table import Row, Table
 from hiercode.notices import notice
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-LIBSVM_LINE = re.compile(r"(?:[^\s:]+(?:(?<=,)\s*[^\s:]+)*+\s+)?(?:qid:\d+\s+)?(?:\d+:[-+.\deE]+(?:\s+|$))++(?:#.*)?")
+LIBSVM_LINE = re.compile(r"(?:[-+.\d]+(?:,\s*[-+.\d]+)*+\s+)?(?:qid:\d+\s+)?(?:\d+:[-+.\deE]+(?:\s+|$))++(?:#.*)?")
 
 
 def read_plain_lines(source: str, lines: Iterator[str]) -> Table:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from hiercode.config.schema import Dataset
-from hiercode.datasets.fields import looks_like_header
+from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import HEADER_WITHIN, to_table
 from hiercode.datasets.formats.table import Table
 from hiercode.errors import DataError, HiercodeError, some, suggest
@@ -26,15 +26,24 @@ def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[st
 
     try:
         with stream:
-            members = zipfile.ZipFile(stream).infolist()
+            archive = zipfile.ZipFile(stream)
+            members = archive.infolist()
             if sum(member.file_size for member in members) > unpacked_limit(sum(one.compress_size for one in members)):
                 raise DataError(f"{source} unpacks to more than the limit for its size. Save it as CSV.")
+            # The streaming reader knows nothing of merged cells, so it serves only where there are none.
+            merges = any(b"mergeCell " in archive.read(one) for one in members if "worksheets/" in one.filename)
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
-                workbook = load_workbook(stream, read_only=True, data_only=True)
+                workbook = load_workbook(stream, read_only=not merges, data_only=True)
             sheet = _choose_sheet(source, workbook, dataset)
-            for number, cells in enumerate(sheet.iter_rows(), start=1):
-                yield f"row {number}", [_text(cell) for cell in cells]
+            # A category that is merged down several rows belongs to each of them.
+            tops = {
+                (row, span.min_col): sheet.cell(span.min_row, span.min_col)
+                for span in (sheet.merged_cells.ranges if merges else ())
+                for row in range(span.min_row, span.max_row + 1)
+            }
+            for row, cells in enumerate(sheet.iter_rows(), start=1):
+                yield f"row {row}", [_text(tops.get((row, column), cell)) for column, cell in enumerate(cells, start=1)]
     except HiercodeError:
         raise
     except (*DAMAGED_ARCHIVE, OSError, SyntaxError) as error:
@@ -47,7 +56,7 @@ def _choose_sheet(source: str, workbook: Any, dataset: Dataset) -> Any:
     """The one asked for; else the first that names fields we look for; else the first with anything in it."""
     wanted = dataset.sheet
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
-    for sheet in sheets.values():
+    for sheet in sheets.values() if workbook.read_only else ():
         sheet.reset_dimensions()  # some writers declare too small a range, which would drop rows
     if wanted is not None:
         if wanted not in sheets:
@@ -58,9 +67,7 @@ def _choose_sheet(source: str, workbook: Any, dataset: Dataset) -> Any:
         for name, sheet in sheets.items()
         if sheet.sheet_state == "visible"
     }
-    used = sorted(
-        (name for name in heads if any(heads[name])), key=lambda name: not looks_like_header(heads[name], dataset)
-    )
+    used = sorted((name for name in heads if any(heads[name])), key=lambda name: not known_names(heads[name], dataset))
     if len(used) > 1:
         notice(f"{source}: reading the sheet '{used[0]}' and not {some(used[1:])}. --sheet chooses another.")
     return sheets[used[0]] if used else workbook.worksheets[0]
