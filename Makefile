@@ -58,9 +58,9 @@ $(BRANK)/odp7-sampled/run.json: configs/odp7.yaml | $(VENV)/installed
 	$(call experiment,odp,sample --config odp7 --m 9-35 --n 100000)
 $(BRANK)/odp71-sampled/run.json: configs/odp71.yaml | $(VENV)/installed
 	$(call experiment,odp,sample --config odp71)
-$(ALFARO)/reuters/run.json: configs/reuters.yaml | $(VENV)/installed
+$(ALFARO)/main/run.json: configs/reuters.yaml | $(VENV)/installed
 	$(call experiment,reuters,weight --config reuters)
-$(ALFARO)/all-schemes/run.json: configs/reuters.yaml | $(VENV)/installed
+$(ALFARO)/schemes/run.json: configs/reuters.yaml | $(VENV)/installed
 	$(call experiment,reuters,weight --config reuters --subset First9 --scheme all)
 $(ALFARO)/top-terms/run.json: configs/reuters.yaml | $(VENV)/installed
 	$(call experiment,reuters,weight --config reuters --subset First9 --repeats 2 \
@@ -69,13 +69,13 @@ $(ALFARO)/open-settings/weight.csv: configs/reuters.yaml configs/open-settings.y
 	$(call experiment,reuters,run open-settings)
 
 BRANK_RUNS = $(patsubst %,$(BRANK)/%/run.json,odp7 odp7-sampled odp71-sampled)
-ALFARO_RUNS = $(patsubst %,$(ALFARO)/%/run.json,reuters all-schemes top-terms) $(ALFARO)/open-settings/weight.csv
+ALFARO_RUNS = $(patsubst %,$(ALFARO)/%/run.json,main schemes top-terms) $(ALFARO)/open-settings/weight.csv
 
 $(RESULTS)/papers/report/index.html: $(BRANK_RUNS) $(ALFARO_RUNS)
 $(BRANK)/report/index.html: $(BRANK_RUNS)
 $(ALFARO)/report/index.html: $(ALFARO_RUNS)
 $(BRANK)/odp7/report/index.html: $(BRANK)/odp7/run.json
-$(ALFARO)/reuters/report/index.html: $(ALFARO)/reuters/run.json
+$(ALFARO)/main/report/index.html: $(ALFARO)/main/run.json
 $(RESULTS)/whole-space/report/index.html: $(RESULTS)/whole-space/checked
 %/report/index.html:
 	$(HIERCODE) report $*
@@ -86,7 +86,7 @@ alfaro: $(ALFARO)/report/index.html ## The term-weighting paper alone
 
 $(BRANK_FIGURES): brank-%: $(BRANK)/odp7/report/index.html
 	@ls $(<D)/enumerate-$*.*
-$(ALFARO_ITEMS): alfaro-%: $(ALFARO)/reuters/report/index.html
+$(ALFARO_ITEMS): alfaro-%: $(ALFARO)/main/report/index.html
 	@ls $(<D)/weight-$*.*
 
 $(RESULTS)/whole-space/exact/run.json: configs/odp7.yaml | $(VENV)/installed

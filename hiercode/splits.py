@@ -42,7 +42,7 @@ def validation_masks(labels: Sequence[Sequence[Hashable]], seed: int, share: flo
 
     No mask takes all documents of a stratum, so a class of one document is never validated.
     """
-    if len(labels) >= 5000:
+    if len(labels) >= 10_000:
         return [hold_out(labels, share, seed)]
     folds = 3 if len(labels) >= 1000 else 5
     assigned = assign_folds(labels, folds, seed)

@@ -6,10 +6,12 @@ Usage: peers.py [clinc150|odp71|reuters|goemotions|cooking|odp-paths|speed ...]
 so what is left of hiercode's lead comes from its code, its weights per SVM and its threshold.
 """
 
+import io
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +83,9 @@ def label_mask(corpus: Corpus) -> Matrix:
 
 def scikit_learn(features: Matrix, corpus: Corpus) -> Predict:
     if corpus.is_multilabel:
-        fitted = OneVsRestClassifier(LinearSVC(random_state=0)).fit(features, label_mask(corpus).toarray())
-        return lambda test: fitted.predict(test) > 0
+        # Without the root's empty column, whose constant predictor would move the threshold of all to 0.5.
+        fitted = OneVsRestClassifier(LinearSVC(random_state=0)).fit(features, label_mask(corpus)[:, 1:].toarray())
+        return lambda test: np.pad(fitted.decision_function(test) > 0, ((0, 0), (1, 0)))
     return LinearSVC(random_state=0).fit(features, corpus.hierarchy.rows(corpus.classes)).predict
 
 
@@ -130,7 +133,8 @@ def libmultilabel(features: Matrix, corpus: Corpus) -> Predict:
     used = np.flatnonzero(label_mask(corpus).getnnz(axis=0))
     np.random.seed(0)
     method = linear.train_1vsrest if corpus.is_multilabel else linear.train_tree
-    fitted = method(label_mask(corpus)[:, used], sparse.csr_matrix(features), options="-m 1", verbose=False)
+    with redirect_stdout(io.StringIO()):
+        fitted = method(label_mask(corpus)[:, used], sparse.csr_matrix(features), options="-m 1", verbose=False)
 
     def predict(test: Matrix) -> Array:
         values = np.full((test.shape[0], len(corpus.hierarchy)), -np.inf)

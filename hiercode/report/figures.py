@@ -38,7 +38,13 @@ class Plot:
     def render(self, kind: str) -> bytes:
         """Without a date in it, so that the same results give the same bytes."""
         stream = io.BytesIO()
-        self.figure.savefig(stream, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else None)
+        self.figure.savefig(
+            stream,
+            format=kind,
+            dpi=130,
+            bbox_inches="tight",
+            metadata={"CreationDate": None} if kind == "pdf" else None,
+        )
         return stream.getvalue()
 
 
