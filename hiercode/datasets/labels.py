@@ -25,8 +25,6 @@ def tidy(label: str) -> str:
 
 def are_indicators(source: str, documents: Sequence[Document]) -> bool:
     """Whether several label fields hold only 0 and 1, and so are a field per label."""
-    if len(documents[0].label_cells) == 1:
-        return False
     cells = [(one.place, str(cell).strip()) for one in documents for cell in one.label_cells]
     others = [(place, cell) for place, cell in cells if cell.lower() not in _FLAGS]
     flags = sum(bool(cell) for _, cell in cells) - len(others)
@@ -93,7 +91,7 @@ def split_cell(cell: Cell, separator: str) -> list[str]:
 
 
 def _mark(separator: str) -> str:
-    return " " if separator in ("", "space") else separator
+    return " " if separator == "space" else separator
 
 
 def find_label_separator(
@@ -131,7 +129,7 @@ def find_label_separator(
 
 
 def split_path(label: str, separator: str) -> ClassPath:
-    return (label,) if separator == NONE else tuple(filter(None, map(str.strip, label.split(separator))))
+    return (label,) if separator == NONE else tuple(filter(None, map(str.strip, label.split(_mark(separator)))))
 
 
 def find_path_separator(source: str, labels: set[str]) -> str:

@@ -32,6 +32,7 @@ from hiercode.svm import estimated_seconds
 MAX_COLUMNS = 30_000
 MAX_STORED_VOTES = 2 * 10**8
 MAX_MATRICES = 10**12
+MAX_DESCRIBED_COLUMNS = 500  # keeps the sums of properties within their integers
 # `sample` draws from all columns up to this many, or up to the size of the pool if that is larger.
 ALWAYS_LISTED = 1000
 DEFAULT_SIZES = (1, 2, 3)
@@ -136,6 +137,11 @@ class _Study:
         ballots = cast_ballots(self.tree, self.code, decisions, test.classes, coding.ties)
         if not ballots.exact and not repeat:
             notice("Exact scores would need too large a denominator here; they are in fixed point, within 0.0001.")
+        if coding.properties and (ballots.full_marks >= 2**32 or self.sizes[-1] > MAX_DESCRIBED_COLUMNS):
+            raise ConfigError(
+                f"--properties takes up to {MAX_DESCRIBED_COLUMNS} columns and, on this tree, "
+                f"{2**32 // ballots.scale - 1:,} test documents. Use fewer, or leave it out."
+            )
         columns = self._describe(decisions, test.classes) if coding.properties and not repeat else None
         validation = None
         if coding.select:

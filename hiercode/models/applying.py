@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -99,10 +98,7 @@ def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: boo
 
 
 def read_labelled(model: Model, dataset: Dataset) -> Corpus:
-    separators: dict[str, Any] = {
-        key: getattr(dataset, key) or model.reading.get(key) for key in ("path_separator", "label_separator")
-    }
-    corpus = read_for_model(replace(dataset, **separators), model.hierarchy, model.is_multilabel, model.reading)
+    corpus = read_for_model(dataset, model.hierarchy, model.is_multilabel, model.reading)
     is_libsvm = corpus.features is not None and not dataset.features
     _check_input(model, corpus.source, None if is_libsvm else corpus.features, is_libsvm)
     if (sizes := corpus.label_sizes()) and not sizes.keys() & set(model.rule.classes):

@@ -1,0 +1,140 @@
+"""One labelled file: its documents and features, and its labels as paths that are still spelled as written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hiercode.arrays import Matrix
+from hiercode.config.schema import Dataset
+from hiercode.datasets import labels
+from hiercode.datasets.classes import ClassFinder
+from hiercode.datasets.documents import Document, open_documents
+from hiercode.datasets.features import parse_libsvm, read_features
+from hiercode.datasets.formats.table import Table
+from hiercode.errors import DataError, counted
+from hiercode.hierarchy import ClassPath
+from hiercode.notices import notice
+from hiercode.textfiles import read_lines
+
+
+@dataclass(frozen=True)
+class LabelledFile:
+    table: Table
+    documents: list[Document]
+    written: list[list[ClassPath]]
+    features: Matrix | None
+    reading: dict[str, Any]  # what is needed to read a test file, or a model's later input, like this one
+
+    def first_places(self) -> dict[ClassPath, str]:
+        places: dict[ClassPath, str] = {}
+        for document, own in zip(self.documents, self.written, strict=True):
+            for path in own:
+                places.setdefault(path, document.place)
+        return places
+
+
+def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapping[str, Any]) -> LabelledFile:
+    """`usual` is the training file's `reading`, or empty. Flags overrule it."""
+    assert dataset.data
+    opened = open_documents(dataset.data, dataset, dataset.key, text=dataset.features is None, usual=usual)
+    table, fields, documents = opened.table, opened.fields.label, list(opened.documents)
+    if not documents:
+        raise DataError(f"{table.source} is empty: it has no documents. Give a file with a row per document.")
+    numbered = _read_label_names(dataset.label_names) if dataset.label_names else usual.get("label_names", {})
+    separator = dataset.label_separator or usual.get("label_separator")
+    mark = dataset.path_separator or table.path_separator or usual.get("path_separator")
+
+    if len(fields) > 1 and not labels.are_indicators(table.source, documents):
+        written, mark = _paths_from_levels(table.source, documents, dataset), mark or "/"
+    else:
+        if len(fields) > 1:
+            notice(f"{table.source}: the label fields hold 0 and 1, so each is one label.")
+            names = [labels.indicated(document, fields) for document in documents]
+        else:
+            names, separator = _names_from_cells(table.source, fields[0], documents, separator, mark, finder)
+        if dataset.label_names:
+            _check_numbers(names, numbered, dataset.label_names, table.source, documents)
+        if all(name in numbered for own in names for name in own):
+            names = [[numbered[name] for name in own] for own in names]
+        written, mark = _paths_from_names(table.source, names, mark, finder)
+
+    reading = {
+        "text_columns": opened.fields.text,
+        "label_columns": fields,
+        "path_separator": mark,
+        "label_separator": separator,
+        "bare_names": dataset.hierarchy is not None,
+        "label_names": numbered,
+    }
+    return LabelledFile(table, documents, written, _features(table, documents, dataset.features), reading)
+
+
+def _features(table: Table, documents: list[Document], path: Path | None) -> Matrix | None:
+    if path is None:
+        return parse_libsvm(table.source, documents) if table.is_libsvm else None
+    features = read_features(path)
+    if features.shape[0] != len(documents):
+        raise DataError(
+            f"{path} has {counted(features.shape[0], 'row')} and {table.source} has "
+            f"{counted(len(documents), 'document')}. Give a row per document, in the same order."
+        )
+    return features
+
+
+def _paths_from_levels(source: str, documents: list[Document], dataset: Dataset) -> list[list[ClassPath]]:
+    if dataset.label_names or dataset.label_separator not in (None, labels.NONE):
+        raise DataError(
+            f"{source}: the label fields are levels, which --label-names and --label-separator do not apply to. "
+            "Leave them out, or give one --label-column."
+        )
+    notice(f"{source}: the label fields are the levels of a hierarchy, from the top.")
+    return [labels.levels(source, document) for document in documents]
+
+
+def _names_from_cells(
+    source: str,
+    field: str,
+    documents: list[Document],
+    separator: str | None,
+    mark: str | None,
+    finder: ClassFinder | None,
+) -> tuple[list[list[str]], str | None]:
+    """Each document's labels, and the separator that later files must follow, if this one settles it."""
+
+    def is_class(label: str) -> bool:
+        marks = (labels.NONE, mark or ">", "/")
+        return finder is not None and any(finder.matches(labels.split_path(label, one)) for one in marks)
+
+    cells = labels.with_lists_read([document.label_cells[0] for document in documents], field)
+    placed = [(document.place, cell) for document, cell in zip(documents, cells, strict=True)]
+    found = separator or labels.find_label_separator(source, field, placed, is_class)
+    names = [labels.split_cell(cell, found) for cell in cells]
+    came_as_lists = found == labels.NONE and any(len(own) > 1 for own in names)
+    return names, separator if came_as_lists else found
+
+
+def _paths_from_names(
+    source: str, names: list[list[str]], mark: str | None, finder: ClassFinder | None
+) -> tuple[list[list[ClassPath]], str]:
+    distinct = {name for own in names for name in own}
+    if mark is None:
+        are_whole = finder is not None and all(finder.matches((name,)) for name in distinct)
+        mark = labels.NONE if are_whole else labels.find_path_separator(source, distinct)
+    paths = {name: labels.split_path(name, mark) for name in distinct}
+    return [[paths[name] for name in own] for own in names], mark
+
+
+def _read_label_names(path: Path) -> dict[str, str]:
+    return {str(number): labels.tidy(line) for number, line in enumerate(read_lines(path)) if line.strip()}
+
+
+def _check_numbers(
+    numbers: list[list[str]], names: Mapping[str, str], path: Path, source: str, documents: list[Document]
+) -> None:
+    for own, document in zip(numbers, documents, strict=True):
+        if unknown := [number for number in own if number not in names]:
+            raise DataError(
+                f"{source}, {document.place}: the label '{unknown[0]}' is no line of {path}, counting from 0. "
+                "Add its name, or leave out --label-names."
+            )
