@@ -73,8 +73,12 @@ class OutputFolder:
         with writing(self.path):
             shutil.rmtree(staging, ignore_errors=True)
             staging.mkdir()
-        for name, content in files.items():
-            write_bytes(staging / name, content)
+        try:
+            for name, content in files.items():
+                write_bytes(staging / name, content)
+        except HiercodeError:
+            shutil.rmtree(staging, ignore_errors=True)  # give the space back
+            raise
         ledger = {name: [file_digest(self.path / name)] for name in self._written() if self.wrote(name)}
         for name, content in files.items():
             ledger.setdefault(name, []).append(digest(content))

@@ -2,12 +2,14 @@
 
 import errno
 import os
+import pty
 import random
 import resource
 import signal
 import socket
 import subprocess
 import sys
+import termios
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -212,6 +214,24 @@ def test_a_bare_environment_and_a_rerun_without_scikit_learn(tmp_path):
     assert "я".encode() in Path("jobs/results/nightly/é/enumerate/columns.csv").read_bytes()
     status, imports = finish(f"run {config} --quiet", env=bare | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert status == 0 and "numpy" in imports and "sklearn" not in imports and "numba" not in imports
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_progress_on_a_terminal(quiet):
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    shown = b""
+    with subprocess.Popen(
+        [sys.executable, "-m", "hiercode", *f"{WEIGHT} --jobs 1".split(), *["-q"] * quiet],
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+    ):
+        os.close(terminal)
+        with suppress(OSError):  # how Linux reports that the other end has closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert shown == b"" if quiet else b"/135 [" in shown
 
 
 def free_port():
