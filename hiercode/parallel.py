@@ -18,6 +18,8 @@ from hiercode.errors import ConfigError, HiercodeError
 # Starting worker processes takes seconds, so shorter work is done sooner without them.
 WORTH_PROCESSES_SECONDS = 6.0
 CONNECT_SECONDS = 5
+# Units sent ahead, so that no worker waits for the driver, and those that join later find work.
+CLUSTER_QUEUE = 1000
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ class Workers:
                 stack.enter_context(
                     parallel_config("loky", n_jobs=self.cores, initializer=_follow, initargs=(os.getpid(),))
                 )
-            results = Parallel(return_as="generator_unordered", batch_size=1)(
+            queued = CLUSTER_QUEUE if self.scheduler else "2*n_jobs"
+            results = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch=queued)(
                 delayed(_named)(task, shared, name, unit) for name, unit in units.items()
             )
             try:

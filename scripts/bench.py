@@ -183,14 +183,16 @@ def checkpoints() -> None:
 def dask() -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
-    line = "enumerate --config odp7 --m 12-13 --no-select"
-    local = hiercode(f"{line} --jobs 2 --out local").seconds
+    line = "enumerate --config odp7 --m 13 --no-select"
+    local, megabytes = hiercode(f"{line} --jobs 2 --out local")
     worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
     with ExitStack() as stack:
         for role in (["scheduler", "--host", address], worker, worker):
             command = [sys.executable, "-m", "dask", *role, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).terminate)
+        hiercode(f"enumerate --config demo --m 5 --scheduler {address} --out warm-up")  # time a cluster that is up
         cluster = hiercode(f"{line} --scheduler {address} --out cluster").seconds
+    print(f"peak memory at m = 13: {megabytes:.0f} MB")
     print(f"two local jobs {local:.0f} s; two Dask workers {cluster:.0f} s; {local / cluster:.0%} of the speed")
 
 

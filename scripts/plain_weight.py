@@ -4,6 +4,7 @@ Usage: plain_weight.py REPEATS. It borrows only hiercode's reader and the choice
 """
 
 import sys
+import warnings
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -36,4 +37,5 @@ def main(repeats: int) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # hiercode too lets a few SVMs stop at the iteration limit
     main(int(sys.argv[1]))

@@ -44,9 +44,11 @@ def score_grid(ballots: Ballots, heads: Array, tails: Array) -> Array:
     for batch in _batches(ballots):
         votes, gains, copies = (ballots.votes[batch].astype(sum_type), ballots.gains[batch], ballots.copies[batch])
         head_sums, tail_sums = (_sums(ballots.code, votes, part) for part in padded)
-        earned = np.zeros(totals.shape, _total_type(ballots.scale * int(copies.sum())))
+        batch_type = _total_type(ballots.scale * int(copies.sum()))
+        earned = totals if batch_type == totals.dtype else np.zeros(totals.shape, batch_type)
         _add_grid(head_sums, tail_sums, gains, copies, len(heads), earned)
-        totals += earned
+        if earned is not totals:
+            totals += earned
     return totals[: len(heads), : len(tails)]
 
 
