@@ -3,11 +3,9 @@
 Usage: bench.py [NAME...], where a name is one of the benchmarks below. It needs the real corpora.
 """
 
-import cProfile
 import math
 import os
 import platform
-import pstats
 import socket
 import subprocess
 import sys
@@ -129,18 +127,32 @@ def shapes() -> None:
     print(f"6,000 generated test documents against 600: {large / small:.1f} times the time")
 
 
-def share_in_svms(line: str) -> float:
-    profile = cProfile.Profile(builtins=False)
-    seconds = timed(lambda: profile.runcall(run_in_process, [*line.split(), "--jobs", "1", "--quiet"]))
-    return pstats.Stats(profile).get_stats_profile().func_profiles["fit_hyperplane"].cumtime / seconds
+def timing_svms(line: str, *more: object) -> tuple[float, float]:
+    """A command's seconds on one core, start-up included, and the share of them spent fitting SVMs."""
+    seconds = python(
+        Path(__file__).with_name("time_svms.py"), "fitting.txt", *line.split(), *more, "--jobs", 1, "-q"
+    ).seconds
+    return seconds, float(Path("fitting.txt").read_text()) / seconds
 
 
 def weight() -> None:
-    line = "weight --config reuters --scheme rrfl"
-    one, two = (hiercode(f"{line} --jobs {jobs} --out jobs{jobs}").seconds for jobs in (1, 2))
+    one, share = timing_svms("weight --config reuters --scheme rrfl --out rrfl")
     plain = python(Path(__file__).with_name("plain_weight.py"), 10).seconds
     print(f"weight --scheme rrfl: {one:.0f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
-    print(f"two cores: {one / two:.2f} times one; {share_in_svms(f'{line} --out profiled'):.0%} of the time fits SVMs")
+    print(f"{share:.0%} of the time fits SVMs")
+
+
+def cores() -> None:
+    one, share = timing_svms("weight --config reuters --out one")
+    two = hiercode("weight --config reuters --jobs 2 --out two").seconds
+    print(
+        f"weight, four schemes: {one:.0f} s on one core, {share:.0%} of it fitting SVMs; "
+        f"two cores {one / two:.2f} times"
+    )
+    clinc = data_folder() / "clinc150"
+    files = "--data", clinc / "data_full.json", "--hierarchy", clinc / "domains.json"
+    seconds, share = timing_svms("train --model m --key train --text-column 1 --label-column 2", *files)
+    print(f"train on CLINC150: {seconds:.0f} s on one core, {share:.0%} of it fitting SVMs")
 
 
 def scale() -> None:
@@ -196,7 +208,7 @@ def dask() -> None:
     print(f"two local jobs {local:.0f} s; two Dask workers {cluster:.0f} s; {local / cluster:.0%} of the speed")
 
 
-BENCHMARKS = {bench.__name__: bench for bench in (kernel, shapes, weight, scale, large_model, checkpoints, dask)}
+BENCHMARKS = {bench.__name__: bench for bench in (kernel, shapes, weight, cores, scale, large_model, checkpoints, dask)}
 
 if __name__ == "__main__":
     os.environ["HIERCODE_DATA"] = str(data_folder().resolve())

@@ -26,7 +26,7 @@ LAUNCHER = (
     "stages.SAVE_EVERY_SECONDS = stages.WORK_PER_SAVING_TIME = 0; sys.exit(main())"
 )
 ENUMERATE = "enumerate --config demo --m 1-8 --no-select"
-WEIGHT = "weight --config demo --scheme all --repeats 3"
+WEIGHT = "weight --config demo --scheme all --repeats 4"
 
 
 @contextmanager
@@ -222,7 +222,13 @@ def test_progress_on_a_terminal(quiet):
     termios.tcsetwinsize(terminal, (24, 100))
     shown = b""
     with subprocess.Popen(
-        [sys.executable, "-m", "hiercode", *f"{WEIGHT} --jobs 1".split(), *["-q"] * quiet],
+        [
+            sys.executable,
+            "-m",
+            "hiercode",
+            *["weight", "--config", "demo", "--scheme", "all", "--repeats", "6", "--jobs", "1"],
+            *["-q"] * quiet,
+        ],
         stdout=subprocess.DEVNULL,
         stderr=terminal,
     ):
@@ -231,7 +237,7 @@ def test_progress_on_a_terminal(quiet):
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert shown == b"" if quiet else b"/135 [" in shown
+    assert shown == b"" if quiet else b"/18 [" in shown
 
 
 def free_port():

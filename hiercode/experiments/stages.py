@@ -44,8 +44,15 @@ class Stages:
     workers: Workers
     stopper: Stopper
 
+    def _path(self, name: str) -> Path:
+        return self.checkpoints / f"{name.replace(' ', '_')}.npz"
+
+    def saved(self, name: str) -> Arrays:
+        """What a stage has merged so far."""
+        return _load(self._path(name))[1]
+
     def run(self, stage: Stage) -> Arrays:
-        path = self.checkpoints / f"{stage.name.replace(' ', '_')}.npz"
+        path = self._path(stage.name)
         done, merged = _load(path)
         waiting = {name: unit for name, unit in stage.units.items() if name not in done}
         if not waiting:
@@ -97,4 +104,6 @@ def _load(path: Path) -> tuple[set[str], Arrays]:
         return set(arrays.pop(_DONE).tolist()), arrays
     except (*DAMAGED_ARCHIVE, OSError):
         notice(f"The checkpoint {path} is damaged, so its part of the work starts again.")
+        with writing(path):
+            path.unlink()
         return set(), {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from hiercode.weighting import published
 from hiercode.weighting.relevance import score_fold
 from hiercode.weighting.schemes import Scheme
 
+UNIT_SECONDS = 2.5
 _SCORES = ("hamming_loss", "micro_f1", "macro_f1")
 
 
@@ -41,6 +43,19 @@ class _Subset:
     def unit(self, scheme: Scheme, repeat: int, fold: int) -> str:
         return f"{self.key},{scheme},{repeat},{fold}"
 
+    def seconds_a_fit(self, terms_per_document: float) -> float:
+        return estimated_seconds(int(terms_per_document * len(self.rows) / 2))
+
+
+class _Unit(NamedTuple):
+    """One fold under a few schemes, which share its vocabulary and statistics."""
+
+    schemes: dict[str, Scheme]  # by the name of their result
+    rows: Array
+    labels: Matrix
+    held_out: Array
+    vocabulary: Vocabulary
+
 
 def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
     if corpus.features is not None and (isinstance(corpus.features, np.ndarray) or corpus.features.min() < 0):
@@ -54,10 +69,7 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
 
     per_document = rough_stored_values(corpus) / len(corpus)
     fits = [len(subset.schemes) * len(subset.held_out) * subset.labels.shape[1] for subset in subsets]
-    seconds = sum(
-        count * estimated_seconds(int(per_document * len(subset.rows) / 2))
-        for count, subset in zip(fits, subsets, strict=True)
-    )
+    seconds = sum(count * subset.seconds_a_fit(per_document) for count, subset in zip(fits, subsets, strict=True))
 
     def run(stages: Stages) -> Tables:
         counts = (
@@ -65,15 +77,12 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
             if corpus.features is None
             else damped(corpus.features, config.features.counts)
         )
-        units = {
-            subset.unit(scheme, *fold): (number, scheme, fold)
-            for number, subset in enumerate(subsets)
-            for fold in subset.held_out
-            for scheme in subset.schemes
-        }
-        results = stages.run(Stage("folds", _score, (config, counts, subsets), units, seconds, _merge))
+        done = set(stages.saved("folds").get("units", ()))
+        units = dict(unit for subset in subsets for unit in _units(subset, done, per_document))
+        waiting = sum(len(unit.schemes) * unit.labels.shape[1] for unit in units.values()) / sum(fits)
+        results = stages.run(Stage("folds", _score, (config, counts), units, seconds * waiting, _merge))
         scores = dict(zip(results["units"].tolist(), results["scores"], strict=True))
-        note_unconverged(int(sum(scores[unit][-1] for unit in units)))
+        note_unconverged(int(results["scores"][:, -1].sum()))
         return _tabulate(config, counts, subsets, scores)
 
     return Plan(
@@ -114,18 +123,25 @@ def _subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme]) -> 
     return _Subset(key, rows, labels, Vocabulary.of(config.features, published.VOCABULARY.get(key)), held_out, schemes)
 
 
-def _score(shared: tuple[Config, Matrix, list[_Subset]], unit: tuple[int, Scheme, tuple[int, int]]) -> Arrays:
-    (config, counts, subsets), (number, scheme, fold) = shared, unit
-    subset = subsets[number]
-    held = subset.held_out[fold]
-    parts = subset.vocabulary.split(counts, subset.rows[~held], subset.rows[held])
-    labels = subset.labels[~held].toarray(), subset.labels[held].toarray()
-    confusion, unconverged = score_fold(parts, labels, scheme, config.features.normalise, config.svm, config.seed)
-    scores = multilabel_scores(confusion, int(held.sum()))
-    return {
-        "units": np.array([subset.unit(scheme, *fold)]),
-        "scores": np.array([[*map(scores.get, _SCORES), unconverged]]),
-    }
+def _units(subset: _Subset, done: set[str], terms_per_document: float) -> Iterator[tuple[str, _Unit]]:
+    step = max(1, int(UNIT_SECONDS / subset.seconds_a_fit(terms_per_document) / subset.labels.shape[1]))
+    for fold, held in subset.held_out.items():
+        waiting = [(name, scheme) for scheme in subset.schemes if (name := subset.unit(scheme, *fold)) not in done]
+        for start in range(0, len(waiting), step):
+            schemes = dict(waiting[start : start + step])
+            yield " ".join(schemes), _Unit(schemes, subset.rows, subset.labels, held, subset.vocabulary)
+
+
+def _score(shared: tuple[Config, Matrix], unit: _Unit) -> Arrays:
+    (config, counts), held = shared, unit.held_out
+    parts = unit.vocabulary.split(counts, unit.rows[~held], unit.rows[held])
+    labels = unit.labels[~held].toarray(), unit.labels[held].toarray()
+    found = score_fold(parts, labels, list(unit.schemes.values()), config.features.normalise, config.svm, config.seed)
+    scores = [
+        [*map(multilabel_scores(confusion, int(held.sum())).get, _SCORES), unconverged]
+        for confusion, unconverged in found
+    ]
+    return {"units": np.array(list(unit.schemes)), "scores": np.array(scores)}
 
 
 def _merge(first: Arrays, second: Arrays) -> Arrays:

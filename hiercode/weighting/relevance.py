@@ -19,24 +19,35 @@ def label_factors(counts: Matrix, labels: Matrix, scheme: Scheme) -> Iterator[Ar
 
 
 def score_fold(
-    counts: tuple[Matrix, Matrix], labels: tuple[Array, Array], scheme: Scheme, normalise: bool, svm: Svm, seed: int
-) -> tuple[Array, int]:
+    counts: tuple[Matrix, Matrix],
+    labels: tuple[Array, Array],
+    schemes: list[Scheme],
+    normalise: bool,
+    svm: Svm,
+    seed: int,
+) -> Iterator[tuple[Array, int]]:
     """Train on the first of each pair and test on the second.
 
-    Returns the confusion counts per label, and the number of SVMs that did not converge.
+    Yields, for each scheme, the confusion counts per label and the number of SVMs that did not converge.
     """
-    train_labels, test_labels = labels
-    guesses = np.zeros(test_labels.shape, dtype=bool)
-    unconverged = 0
+    (train_counts, test_counts), (train_labels, test_labels) = counts, labels
     # A label that only the test documents have is not among the "others" of any weight.
     trained = np.flatnonzero(train_labels.any(axis=0))
-    for label, factors in zip(trained, label_factors(counts[0], train_labels[:, trained], scheme), strict=True):
-        if label == trained[0] or not scheme.same_for_all_labels:
-            train, test = (scaled(part, factors, normalise) for part in counts)
-        hyperplane = fit_hyperplane(train, train_labels[:, label], svm, seed)
-        guesses[:, label] = hyperplane.decide(test) > 0
-        unconverged += not hyperplane.converged
-    return confusion(test_labels, guesses), unconverged
+    statistics = TermStatistics(train_counts, train_labels[:, trained])
+    test_squares = test_counts.power(2)
+    for scheme in schemes:
+        guesses = np.zeros(test_labels.shape, dtype=bool)
+        unconverged = 0
+        for position, label in enumerate(trained):
+            if position == 0 or not scheme.same_for_all_labels:
+                factors = scheme.factors(Cells(statistics, position))
+                train = scaled(train_counts, factors, normalise)
+                # Two products cost far less than weighting the test documents.
+                lengths = np.sqrt(test_squares @ factors**2) if normalise else np.ones(1)
+            weights, intercept, converged = fit_hyperplane(train, train_labels[:, label], svm, seed)
+            guesses[:, label] = test_counts @ (weights * factors) / np.where(lengths > 0, lengths, 1) + intercept > 0
+            unconverged += not converged
+        yield confusion(test_labels, guesses), unconverged
 
 
 def chosen_labels(decisions: Array, threshold: float, at_least_one: bool) -> Array:

@@ -1,0 +1,29 @@
+"""Run a hiercode command, and write the seconds that it spent fitting SVMs to a file.
+
+Usage: time_svms.py FILE ARGUMENT...
+"""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from hiercode import svm
+from hiercode.cli import main
+
+spent = []
+fit = svm.fit_exclusively
+
+
+def timed_fit(*arguments: Any) -> Any:
+    started = time.perf_counter()
+    fitted = fit(*arguments)
+    spent.append(time.perf_counter() - started)
+    return fitted
+
+
+if __name__ == "__main__":
+    svm.fit_exclusively = timed_fit
+    status = main(sys.argv[2:])
+    Path(sys.argv[1]).write_text(str(sum(spent)))
+    sys.exit(status)
