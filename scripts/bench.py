@@ -81,16 +81,23 @@ def against_numpy(title: str, cast: Election, m: int, count: int, ours: Callable
     print(f"{title}: {rate:.1f} million matrices a second; NumPy {baseline_rate:.3f}; {rate / baseline_rate:.0f} times")
 
 
+def random_blocks(title: str, cast: Election, sizes: range) -> None:
+    """For spaces that take too long to cover several times."""
+    ballots = cast_ballots(*cast, "first")
+    everything = [(m, block) for m in sizes for block in space.blocks(cast[1].shape[1], m)]
+    drawn = [everything[at] for at in np.random.default_rng(0).permutation(len(everything))[:30]]
+    units = [partial(scoring._score_blocks, scoring.Scoring(ballots, m, 10), [block]) for m, block in drawn]
+    count = sum(block.heads * block.tails for _, block in drawn)
+    middle = sizes[(len(sizes) - 1) // 2]
+    against_numpy(f"30 random blocks of {title}", cast, middle, count, lambda: [unit() for unit in units])
+
+
 def kernel() -> None:
     cast = election("--config odp7")
     ballots = cast_ballots(*cast, "first")
     against_numpy("odp7, m = 8, one core", cast, 8, math.comb(36, 8), enumeration(ballots, 8))
 
-    everything = [(m, block) for m in range(1, 37) for block in space.blocks(36, m)]
-    drawn = [everything[at] for at in np.random.default_rng(0).permutation(len(everything))[:30]]
-    units = [partial(scoring._score_blocks, scoring.Scoring(ballots, m, 10), [block]) for m, block in drawn]
-    count = sum(block.heads * block.tails for _, block in drawn)
-    against_numpy("30 random blocks of the whole space", cast, 18, count, lambda: [unit() for unit in units])
+    random_blocks("the whole space", cast, range(1, 37))
 
     enumeration(ballots, 3, properties=True)()
     one, two, described = side_by_side(*(enumeration(ballots, 8, *how) for how in ((1,), (2,), (1, True))), rounds=5)
@@ -111,20 +118,13 @@ def shapes() -> None:
     columns = cast[1].shape[1]
     title = f"{len(cast[0])} classes of uneven depth, {columns} columns, m = 3"
     against_numpy(title, cast, 3, math.comb(columns, 3), enumeration(cast_ballots(*cast, "first"), 3))
+    random_blocks("the same at m = 4", cast, range(4, 5))
 
     tree, code, decisions, truths = odp("{Science: [Math, Physics], Computers: [Programming, Software]}", 90, 400)
     few, many = (cast_ballots(tree, code, decisions[::step], truths[::step], "first") for step in (10, 1))
     enumeration(many, 3)()
     small, large = side_by_side(enumeration(few, 7), enumeration(many, 7))
     print(f"2,400 test documents against 240: {large / small:.1f} times the time")
-
-    generated = generate_corpus(Path("seven.csv"), 9000, 2, 2, length=400).read_text().replace(",b", ",Top/b")
-    Path("seven.csv").write_text(generated)
-    Path("c.yaml").write_text("dataset: {data: seven.csv, train_per_class: 50, test_per_class: 1500}")
-    tree, code, decisions, truths = election("--config c.yaml")
-    few, many = (cast_ballots(tree, code, decisions[::step], truths[::step], "first") for step in (10, 1))
-    small, large = side_by_side(enumeration(few, 7), enumeration(many, 7))
-    print(f"6,000 generated test documents against 600: {large / small:.1f} times the time")
 
 
 def timing_svms(line: str, *more: object) -> tuple[float, float]:
