@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from conftest import write
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
@@ -211,6 +211,7 @@ def test_numbers_in_a_sheet_are_read_as_shown():
         ("a.tsv", 'label\ttext\na\t"one\nb\ttwo"\n', {}, "line 2: .*one row or two.*--format tsv"),
         ("a.csv", "text,p,q\n" + "x,1,0\n" * 3 + "y,NA,1\n", {"label_columns": ("2-3",)}, "line 5: 'NA' is among"),
         ("a.csv", "text,l1,l2\nx,a,b|c\n", {"label_separator": "|"}, "the label fields are levels"),
+        ("a.tsv", 'text\tlabel\n"one\ta\ntwo"\tb\n', {}, "line 2: .*one row or two"),
         ("a.svm", "1 1:1\n2 1:nan\n", {}, "line 2: '1:nan'"),
     ],
     ids=lambda value: str(value)[:20],
@@ -238,6 +239,8 @@ texts = st.text(st.sampled_from("ab é中,;|\t\"\n'\\{"), min_size=1, max_size=1
     st.sampled_from(["utf-8", "utf-16"]),
 )
 def test_what_a_writer_wrote_is_read_back(written, form, encoding):
+    # Lines inside a quoted TSV text that have tabs of their own can look just like rows.
+    assume(form != "\t" or not any("\t" in text and "\n" in text for text in written))
     rows = [(text, f"class{number}") for number, text in enumerate(written)]
     if form == "jsonl":
         content = "\n".join(json.dumps({"text": text, "label": label}) for text, label in rows)

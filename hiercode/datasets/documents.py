@@ -10,6 +10,7 @@ from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_na
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
 from hiercode.errors import DataError
+from hiercode.files import unescape_cell
 from hiercode.notices import notice
 
 _ROLES = ("text_columns", "label_columns")
@@ -60,7 +61,9 @@ def open_documents(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
                     "so this row is no header. Add --no-header."
                 )
-            yield Document(row.place, _joined(row, fields.id) or str(number), _joined(row, fields.text), labels)
+            yield Document(
+                row.place, unescape_cell(_joined(row, fields.id)) or str(number), _joined(row, fields.text), labels
+            )
 
     return DocumentFile(table, fields, documents())
 

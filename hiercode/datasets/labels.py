@@ -9,6 +9,7 @@ from contextlib import suppress
 from hiercode.datasets.documents import Document
 from hiercode.datasets.formats.table import Cell
 from hiercode.errors import DataError, some
+from hiercode.files import unescape_cell
 from hiercode.hierarchy import ClassPath
 from hiercode.notices import notice
 
@@ -20,7 +21,8 @@ _PLURAL_FIELDS = ("labels", "tags", "topics", "categories")
 
 
 def tidy(label: str) -> str:
-    return " ".join(label.replace("\u200b", "").replace("\ufeff", "").split())
+    """Without stray spaces, or the apostrophe that keeps a spreadsheet from running it."""
+    return unescape_cell(" ".join(label.replace("\u200b", "").replace("\ufeff", "").split()))
 
 
 def are_indicators(source: str, documents: Sequence[Document]) -> bool:

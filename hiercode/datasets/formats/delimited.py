@@ -11,7 +11,6 @@ from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import filled, header_position, to_table
 from hiercode.datasets.formats.table import Table
 from hiercode.errors import ConfigError, DataError
-from hiercode.files import unescape_cell
 from hiercode.textfiles import MAX_RECORD_CHARACTERS
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -40,7 +39,7 @@ def read_grid(
     rows = _sample_rows(sample, delimiter)
     width = len(rows[header_position(rows, dataset)]) if rows else 0
     for number, cells in _records(source, _Lines(chain(sample, lines)), delimiter, width, dataset.format):
-        yield f"line {number}", [unescape_cell(cell) for cell in cells]
+        yield f"line {number}", cells
 
 
 def _sample_rows(sample: list[str], delimiter: str) -> list[list[str]]:
@@ -119,10 +118,12 @@ def _whole_tsv_row(source: str, line: str, lines: _Lines, width: int, is_certain
     cells = line.rstrip("\r\n").split("\t")
     if len(cells) != width or width < 2:
         return None
-    if _OPEN_QUOTE.fullmatch(cells[-1]) and (following := lines.next_written()):
+    starts = (start for start, cell in enumerate(cells) if cell.startswith('"'))
+    stays_open = any(_OPEN_QUOTE.fullmatch("\t".join(cells[start:])) for start in starts)
+    if stays_open and (following := lines.next_written()):
         if following.count("\t") != width - 1:
             return None  # a quoted text that goes on in the next line
-        if not is_certain and _QUOTED.fullmatch(f'"{following}'):
+        if not is_certain and re.match(rf"{_QUOTED.pattern}(\t|$)", f'"{following}'):
             raise DataError(
                 f"{source}, line {lines.number}: a quote opens here and closes in the next line, so these may be one "
                 "row or two. Add --format tsv for two, or --format csv for one."
