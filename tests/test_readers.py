@@ -64,7 +64,7 @@ SAME = {
     "arrows.csv": CLEAN.replace("/", " > "),
     "levels.csv": CLEAN.replace("label", "category,subcategory").replace("/", ",").replace("food", "food,"),
     "padded.csv": CLEAN.replace("lait", "lait\0\0"),
-    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.csv.gz": gzip.compress(CLEAN.encode(), mtime=0),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "array.json": json.dumps(RECORDS, indent=2),
@@ -190,7 +190,7 @@ def test_numbers_in_a_sheet_are_read_as_shown():
         ("a.json", "[]", {}, "is empty"),
         ("a.csv", bytes(range(256)), {}, "binary file"),
         ("a.xlsx", b"PK\x03\x04 nonsense", {}, "no readable workbook"),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], {}, "damaged gzip"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "damaged gzip"),
         ("a.csv", "text,label\nпривет,a\n".encode("cp1251"), {}, "line 2: .*--encoding"),
         ("a.csv", CLEAN.encode() + "thé,food\n".encode("cp1252"), {}, "line 6: the file mixes"),
         (
