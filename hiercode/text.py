@@ -104,6 +104,11 @@ def document_frequencies(counts: Matrix) -> Array:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
+def smoothed_idf(frequencies: Array, documents: int) -> Array:
+    """As scikit-learn computes it."""
+    return 1 + np.log((1 + documents) / (1 + frequencies))
+
+
 def frequent_terms(frequencies: Array, min_documents: int = 1, limit: int | None = None) -> Array:
     """Ascending column numbers of the terms in most documents; ties go to the earlier term."""
     eligible = np.flatnonzero(frequencies >= min_documents)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from hiercode.arrays import Array, Arrays, Matrix
 from hiercode.coding.columns import with_fixed_sign
@@ -18,9 +17,7 @@ from hiercode.hierarchy import Hierarchy
 from hiercode.notices import notice
 from hiercode.splits import assign_folds
 from hiercode.svm import Svm, estimated_seconds, fit_hyperplane
-from hiercode.text import scaled
-from hiercode.weighting.relevance import label_factors
-from hiercode.weighting.schemes import Scheme
+from hiercode.text import document_frequencies, scaled, smoothed_idf
 
 UNIT_SECONDS = 0.5
 
@@ -77,7 +74,7 @@ class Trainer:
                 train, other = corpus.features[training[fit]], corpus.features[held_out]
             else:
                 parts = Vocabulary.of(config.features).split(counts, training[fit], held_out)
-                idf = next(label_factors(parts[0], sparse.csr_matrix((len(fit), 1)), Scheme.parse("sidf")))
+                idf = smoothed_idf(document_frequencies(parts[0]), len(fit))
                 train, other = (scaled(part, idf, config.features.normalise) for part in parts)
             return Fold(train, classes[fit], other, rows)
 

@@ -18,6 +18,7 @@ from hiercode.text import (
     frequent_terms,
     in_vocabulary,
     scaled,
+    smoothed_idf,
 )
 
 TERM_KINDS: dict[str, tuple[TermKind, ...]] = {"words": ("words",), "rich": ("phrases", "characters")}
@@ -43,7 +44,7 @@ class Block:
         frequencies = document_frequencies(counts.matrix)
         is_word = np.array([kind != "characters" and " " not in term for term in counts.terms], dtype=bool)
         kept = frequent_terms(np.where(is_word | (frequencies > 1), frequencies, 0), 1, MAX_TERMS)
-        idf = 1 + np.log((1 + counts.matrix.shape[0]) / (1 + frequencies[kept]))
+        idf = smoothed_idf(frequencies[kept], counts.matrix.shape[0])
         return cls(kind, [counts.terms[term] for term in kept], idf if with_idf else np.ones(len(kept)))
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 
 from hiercode.arrays import Array
 from hiercode.errors import ConfigError, suggest
+from hiercode.text import smoothed_idf
 
 if TYPE_CHECKING:
     from hiercode.weighting.statistics import Cells
@@ -37,8 +38,7 @@ def idf(t: "Cells") -> Array:
 
 
 def sidf(t: "Cells") -> Array:
-    """scikit-learn's smoothed idf."""
-    return 1 + np.log((1 + t.shared.documents) / (1 + t.shared.frequencies))
+    return smoothed_idf(t.shared.frequencies, t.shared.documents)
 
 
 def rf(t: "Cells") -> Array:
