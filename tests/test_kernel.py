@@ -4,11 +4,12 @@ import subprocess
 import sys
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, product
 
 import naive
 import numpy as np
 import pytest
+from conftest import rows_of
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import SEVEN, seeds, trees
@@ -99,6 +100,19 @@ def test_totals_past_two_bytes_and_several_batches(noise):
 @pytest.mark.parametrize("m", [8, 18, 33])
 def test_wide_slices(m):
     check_cells(SEVEN, *election(SEVEN, 100, m, 0.6), *some_block(36, m, 6 * m + 1, side=140))
+
+
+def test_slices_of_the_real_space(cli, real):
+    real("odp")
+    cli("enumerate --config odp7 --m 1 --no-select --out o")
+    columns, votes = rows_of("o/columns.csv"), rows_of("o/votes.csv")
+    classes, truths = ([tuple(row.pop("class").split("/")[1:]) for row in rows] for rows in (columns, votes))
+    code = np.array([list(map(int, row.values())) for row in columns], dtype=np.int8)
+    decisions = np.array([[float(row[name]) for name in columns[0]] for row in votes])
+    assert decisions.shape == (600, 36)
+    for m, number, ties in product((18, 33), (2, 1001), ("first", "deepest")):
+        slice_ = some_block(36, m, number, side=140)
+        check_cells(Hierarchy(tuple(classes)), code, decisions, truths, *slice_, ties, cells=3)
 
 
 def test_a_true_class_outside_the_tree():

@@ -39,11 +39,12 @@ def score_grid(ballots: Ballots, heads: Array, tails: Array) -> Array:
         return score_grid(ballots, tails, heads).T  # the same sums, with the longer side in the lanes
 
     sum_type = np.min_scalar_type(-2 * max(heads.shape[1], tails.shape[1]) - 2)
-    padded = _pad(heads), _pad(tails)
+    code, padded = ballots.code.astype(sum_type, order="C"), (_pad(heads), _pad(tails))
     totals = np.zeros([len(part) for part in padded], _total_type(ballots.full_marks))
     for batch in _batches(ballots):
-        votes, gains, copies = (ballots.votes[batch].astype(sum_type), ballots.gains[batch], ballots.copies[batch])
-        head_sums, tail_sums = (_sums(ballots.code, votes, part) for part in padded)
+        gains, copies = ballots.gains[batch], ballots.copies[batch]
+        packed_votes = np.packbits(ballots.votes[batch] > 0, axis=0).view(np.int8)
+        head_sums, tail_sums = (_sums(code, packed_votes, part) for part in padded)
         batch_type = _total_type(ballots.scale * int(copies.sum()))
         earned = totals if batch_type == totals.dtype else np.zeros(totals.shape, batch_type)
         _add_grid(head_sums, tail_sums, gains, copies, len(heads), earned)
@@ -77,26 +78,39 @@ def _pad(rows: Array) -> Array:
 
 
 @compiled
-def _sums(code: Array, votes: Array, column_sets: Array) -> Array:
-    """The vote sums of each set of columns, as documents × vectors × classes × lanes."""
-    sums = np.empty((len(votes), len(column_sets) // WIDTH, len(code), WIDTH), votes.dtype)
+def _sums(code: Array, packed_votes: Array, column_sets: Array) -> Array:
+    """The vote sums of each set of columns, as documents × vectors × classes × lanes.
+
+    Fetching a different column for each lane is the slow part, so a byte holds the votes of eight
+    documents. The current one's is the sign bit, and doubling brings up the next.
+    """
+    size = column_sets.shape[1]
+    sums = np.empty((8 * len(packed_votes), len(column_sets) // WIDTH, len(code), WIDTH), code.dtype)
+    entries, votes = np.empty((len(code), size, WIDTH), code.dtype), np.empty((size, WIDTH), packed_votes.dtype)
     for vector in range(sums.shape[1]):
-        sets = column_sets[vector * WIDTH : (vector + 1) * WIDTH]
-        used = np.flatnonzero(np.bincount(sets.ravel(), minlength=1))
-        member = np.zeros((len(used), WIDTH), votes.dtype)
-        for lane in range(WIDTH):
-            for column in sets[lane]:
-                member[np.searchsorted(used, column), lane] = 1
-        for c in range(len(code)):
-            voting = np.flatnonzero(code[c][used]).astype(np.uintp)
-            for d in range(len(votes)):
-                zero = total = splat(0, votes)
-                for j in voting:
-                    column = np.uintp(used[j])
-                    term = splat(votes[d, column] * code[c, column], votes)
-                    total = total + if_greater(load(member, (j, 0)), zero, term, zero)
+        columns = column_sets[vector * WIDTH : (vector + 1) * WIDTH].T.astype(np.uintp)
+        _gather(code, columns, entries)
+        for d in range(len(sums)):
+            if d % 8 == 0:
+                _gather(packed_votes[d // 8][None], columns, votes[None])
+            for c in range(len(code)):
+                total = splat(0, code)
+                for position in range(size):
+                    entry = load(entries, (c, position, 0))
+                    total = if_greater(splat(0, votes), load(votes, (position, 0)), total + entry, total - entry)
                 store(sums, (d, vector, c, 0), total)
+            for position in range(size):
+                store(votes, (position, 0), load(votes, (position, 0)) + load(votes, (position, 0)))
     return sums
+
+
+@compiled
+def _gather(table: Array, columns: Array, into: Array) -> None:
+    """`into[:] = table[:, columns]`."""
+    for row in range(len(table)):
+        for position in range(len(columns)):
+            for lane in range(WIDTH):
+                into[row, position, lane] = table[row, columns[position, lane]]
 
 
 @compiled
