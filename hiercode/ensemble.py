@@ -27,7 +27,8 @@ class LinearEnsemble:
     @classmethod
     def of_one(cls, weights: Array, intercept: float, factors: Array | None) -> "LinearEnsemble":
         def column(values: Array) -> Matrix:
-            return sparse.csc_matrix(values[:, None], dtype=np.float32)
+            rows = np.flatnonzero(values != 0).astype(np.int32)
+            return sparse.csc_matrix((values[rows], rows, [0, len(rows)]), shape=(len(values), 1), dtype=np.float32)
 
         if factors is None:
             return cls(column(weights), np.array([intercept]))

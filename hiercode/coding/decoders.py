@@ -21,6 +21,7 @@ LOSSES: dict[str, Callable[[Array], Array]] = {
 DECODERS = (*LOSSES, "vote")
 # The score of a class that a decoder never predicts. It is finite, so that arithmetic on it stays quiet.
 EXCLUDED = -1e30
+_DOCUMENTS_IN_CACHE = 256
 
 
 class Decoder:
@@ -37,7 +38,13 @@ class Decoder:
 
     def scores(self, decisions: Array) -> Array:
         """Documents × classes. The first highest score wins, which is the tie rule `first`."""
-        decisions = decisions.T.astype(np.float64)
+        scores = np.empty((len(decisions), len(self._entries)))
+        for start in range(0, len(decisions), _DOCUMENTS_IN_CACHE):
+            batch = slice(start, start + _DOCUMENTS_IN_CACHE)
+            scores[batch] = self._decode(np.ascontiguousarray(decisions[batch].T, dtype=np.float64))
+        return scores
+
+    def _decode(self, decisions: Array) -> Array:
         if self._name == "vote":
             return ((self._positive - self._negative) @ np.where(decisions > 0, 1.0, -1.0)).T
         loss = LOSSES[self._name]

@@ -51,20 +51,22 @@ class ColumnProblems:
             yield features, positive, factors
 
 
-@dataclass(frozen=True)
 class LabelProblems:
-    features: Matrix
-    labels: Matrix  # a CSC mask, documents × labels
-    scheme: Scheme | None
+    def __init__(self, features: Matrix, labels: Matrix, scheme: Scheme | None) -> None:
+        """`labels` is a CSC mask, documents × labels."""
+        self.features, self._labels, self._scheme = features, labels, scheme
+        self._statistics = TermStatistics(features, labels) if scheme else None
+        self._factors(0)  # the statistics keep what the scheme needs of them, so no worker computes it again
 
     def __len__(self) -> int:
-        return self.labels.shape[1]
+        return self._labels.shape[1]
+
+    def _factors(self, label: int) -> Array | None:
+        return self._scheme.factors(Cells(self._statistics, label)) if self._scheme and self._statistics else None
 
     def pose(self, columns: range) -> Iterator[Problem]:
-        statistics = TermStatistics(self.features, self.labels) if self.scheme else None
         for label in columns:
-            factors = self.scheme.factors(Cells(statistics, label)) if self.scheme and statistics else None
-            yield self.features, self.labels[:, label].toarray()[:, 0], factors
+            yield self.features, self._labels[:, label].toarray()[:, 0], self._factors(label)
 
 
 def workers_for(n_jobs: int | Workers | None) -> Workers:
