@@ -6,11 +6,14 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from hiercode import notices
 from hiercode.errors import ConfigError, HiercodeError
@@ -42,6 +45,20 @@ class Workers:
 
         return self.jobs or cpu_count()
 
+    def _is_shared(self, units: int, seconds: float, threads: bool = False) -> bool:
+        short = self.jobs is None and not threads and seconds < WORTH_PROCESSES_SECONDS
+        return bool(self.scheduler) or not (short or self.cores == 1 or units <= 1)
+
+    @contextmanager
+    def warming_up(self, modules: Sequence[str], units: int, seconds: float) -> Iterator[None]:
+        """If such work would use processes, start them and import these modules while the caller prepares it."""
+        if self.scheduler or not self._is_shared(units, seconds):
+            yield
+            return
+        with self._dispatched(_import, modules, dict.fromkeys(range(self.cores))) as imported:
+            yield
+            list(imported)
+
     def run(
         self,
         task: Callable[[Any, Any], Any],
@@ -54,11 +71,19 @@ class Workers:
 
         `threads` suits tasks that release the GIL. `seconds` is the rough cost of all units on one core.
         """
-        short = self.jobs is None and not threads and seconds < WORTH_PROCESSES_SECONDS
-        if not self.scheduler and (short or self.cores == 1 or len(units) <= 1):
+        _keep_freed_memory()
+        if not self._is_shared(len(units), seconds, threads):
             yield from ((name, task(shared, unit)) for name, unit in units.items())
             return
+        with self._dispatched(task, shared, units, threads) as results:
+            for result in results:  # noqa: UP028 - `yield from` would close it, and joblib would warn
+                yield result
 
+    @contextmanager
+    def _dispatched(
+        self, task: Callable[[Any, Any], Any], shared: Any, units: Mapping[Any, Any], threads: bool = False
+    ) -> Iterator[Iterator[tuple[Any, Any]]]:
+        """Work begins on entry, and what is left of it is abandoned on exit."""
         from joblib import Parallel, delayed, parallel_config
 
         failures: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
@@ -82,8 +107,7 @@ class Workers:
                 delayed(_named)(task, shared, name, unit) for name, unit in units.items()
             )
             try:
-                for result in results:  # noqa: UP028 - `yield from` would close it before the filter below
-                    yield result
+                yield results
             except failures as error:
                 raise HiercodeError(
                     "A worker was killed or lost, perhaps for lack of memory. "
@@ -106,6 +130,19 @@ def _named(task: Callable[[Any, Any], Any], shared: Any, name: Any, unit: Any) -
     return name, task(shared.content if isinstance(shared, _Parcel) else shared, unit)
 
 
+def _import(modules: Sequence[str], _: None) -> None:
+    for module in modules:
+        import_module(module)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each unit's arrays to the system, only to fault them in again for the next.
+
+    It keeps up to twice the largest block under 32 MB that was ever freed (mallopt(3)). This one is never touched.
+    """
+    np.empty(30 * 2**20, np.uint8)
+
+
 def _follow(driver: int) -> None:
     """Make a worker process leave Ctrl-C to its driver, and end when the driver does, even by SIGKILL."""
 
@@ -114,6 +151,7 @@ def _follow(driver: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    _keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -89,9 +89,22 @@ def _count(texts: Iterable[str], split: Callable[[str], list[str]]) -> TermCount
 def in_vocabulary(counts: TermCounts, vocabulary: Mapping[str, int]) -> Matrix:
     """The counts with a column per term of a sorted vocabulary; other terms are dropped."""
     position = np.fromiter(map(vocabulary.get, counts.terms, repeat(-1)), dtype=np.int32, count=len(counts.terms))
-    known = counts.matrix[:, position >= 0]
-    columns = position[position >= 0][known.indices]
-    return sparse.csr_matrix((known.data, columns, known.indptr), shape=(known.shape[0], len(vocabulary)))
+    return _renumbered(counts.matrix, position, len(vocabulary))
+
+
+def with_terms(counts: Matrix, terms: Array) -> Matrix:
+    """`counts[:, terms]` for ascending column numbers, in under half of SciPy's time."""
+    position = np.full(counts.shape[1], -1, dtype=np.int32)
+    position[terms] = np.arange(len(terms))
+    return _renumbered(counts, position, len(terms))
+
+
+def _renumbered(counts: Matrix, position: Array, width: int) -> Matrix:
+    """Move each column to its position, or drop it where that is −1."""
+    columns = position.take(counts.indices)
+    kept = np.flatnonzero(columns >= 0)
+    ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
+    return sparse.csr_matrix((counts.data.take(kept), columns.take(kept), ends), shape=(counts.shape[0], width))
 
 
 def is_stop_word(terms: Sequence[str]) -> Array:
@@ -112,8 +125,9 @@ def smoothed_idf(frequencies: Array, documents: int) -> Array:
 def frequent_terms(frequencies: Array, min_documents: int = 1, limit: int | None = None) -> Array:
     """Ascending column numbers of the terms in most documents; ties go to the earlier term."""
     eligible = np.flatnonzero(frequencies >= min_documents)
-    if limit is None:
+    if limit is None or limit >= len(eligible):
         return eligible
+    eligible = np.flatnonzero(frequencies >= np.partition(frequencies[eligible], -limit)[-limit])  # fewer to sort
     return np.sort(eligible[np.argsort(-frequencies[eligible], kind="stable")[:limit]])
 
 
@@ -129,7 +143,8 @@ def damped(counts: Matrix, counting: Counting) -> Matrix:
 
 def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
     """Each term times its factor; then, if asked, each row at unit length. An empty row stays empty."""
-    values = counts.data * factors.take(counts.indices)
+    values = factors.take(counts.indices).astype(np.result_type(factors, counts.data), copy=False)
+    values *= counts.data
     if normalise and len(values):
         sizes = np.diff(counts.indptr)
         filled = np.flatnonzero(sizes)

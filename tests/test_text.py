@@ -5,13 +5,14 @@ import pytest
 from conftest import documents
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import f1_score, hamming_loss, roc_auc_score
 from strategies import seeds
 
 from hiercode.metrics import auc, confusion, hierarchical_scores, multilabel_scores
 from hiercode.splits import assign_folds, hold_out, validation_masks
-from hiercode.text import count_terms, words
+from hiercode.text import count_terms, frequent_terms, with_terms, words
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,15 @@ def test_counts_equal_scikit_learns(kind, options):
     texts = [text for text, _ in documents()] + ["", "Two two, THREE!"]
     theirs = CountVectorizer(**options)
     assert (count_terms(texts, kind).matrix != theirs.fit_transform(texts)).nnz == 0
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=12), st.integers(1, 3), st.none() | st.integers(1, 13), seeds)
+def test_a_vocabulary_keeps_the_commonest_terms(frequencies, least, limit, seed):
+    ranked = sorted((-frequency, term) for term, frequency in enumerate(frequencies) if frequency >= least)
+    terms = frequent_terms(np.array(frequencies), least, limit)
+    assert terms.tolist() == sorted(term for _, term in ranked[:limit])
+    counts = np.random.default_rng(seed).poisson(0.4, (6, len(frequencies)))
+    assert with_terms(sparse.csr_matrix(counts), terms).toarray().tolist() == counts[:, terms].tolist()
 
 
 @given(seeds)

@@ -9,7 +9,7 @@ from hiercode.config.schema import Features
 from hiercode.datasets.corpus import Corpus
 from hiercode.errors import DataError
 from hiercode.notices import notice
-from hiercode.text import count_terms, damped, document_frequencies, frequent_terms, is_stop_word
+from hiercode.text import count_terms, damped, document_frequencies, frequent_terms, is_stop_word, with_terms
 
 
 def term_counts(corpus: Corpus, features: Features) -> Matrix:
@@ -48,7 +48,7 @@ class Vocabulary:
     def split(self, counts: Matrix, train: Array, test: Array) -> tuple[Matrix, Matrix]:
         training = counts[train]
         terms = self.terms(training)
-        return training[:, terms], counts[test][:, terms]
+        return with_terms(training, terms), with_terms(counts[test], terms)
 
 
 def note_unconverged(count: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from hiercode.hierarchy import ClassPath
 from hiercode.metrics import multilabel_scores
 from hiercode.notices import notice
 from hiercode.significance import holm, paired_t_test
-from hiercode.splits import assign_folds
+from hiercode.splits import repeated_folds
 from hiercode.svm import estimated_seconds
 from hiercode.text import damped
 from hiercode.weighting import published
@@ -72,15 +72,16 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
     seconds = sum(count * subset.seconds_a_fit(per_document) for count, subset in zip(fits, subsets, strict=True))
 
     def run(stages: Stages) -> Tables:
-        counts = (
-            term_counts(corpus, config.features)
-            if corpus.features is None
-            else damped(corpus.features, config.features.counts)
-        )
         done = set(stages.saved("folds").get("units", ()))
         units = dict(unit for subset in subsets for unit in _units(subset, done, per_document))
-        waiting = sum(len(unit.schemes) * unit.labels.shape[1] for unit in units.values()) / sum(fits)
-        results = stages.run(Stage("folds", _score, (config, counts), units, seconds * waiting, _merge))
+        left = seconds * sum(len(unit.schemes) * unit.labels.shape[1] for unit in units.values()) / sum(fits)
+        with stages.workers.warming_up([__name__, "sklearn.svm"], len(units), left):
+            counts = (
+                term_counts(corpus, config.features)
+                if corpus.features is None
+                else damped(corpus.features, config.features.counts)
+            )
+        results = stages.run(Stage("folds", _score, (config, counts), units, left, _merge))
         scores = dict(zip(results["units"].tolist(), results["scores"], strict=True))
         note_unconverged(int(results["scores"][:, -1].sum()))
         return _tabulate(config, counts, subsets, scores)
@@ -108,8 +109,9 @@ def _subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme]) -> 
     if corpus.is_test is not None:
         held_out = {(0, 0): corpus.is_test[rows]}
     else:
-        own = labels.tolil().rows.tolist()
-        assigned = [assign_folds(own, folds, config.seed, repeat) for repeat in range(config.weighting.repeats)]
+        numbers = labels.indices.tolist()
+        own = [numbers[start:end] for start, end in pairwise(labels.indptr.tolist())]
+        assigned = repeated_folds(own, folds, config.seed, config.weighting.repeats)
         held_out = {(repeat, fold): dealt == fold for repeat, dealt in enumerate(assigned) for fold in range(folds)}
     if any(held.all() or not held.any() for held in held_out.values()):
         raise DataError(

@@ -22,7 +22,7 @@ class TermStatistics:
         self._labels = sparse.csr_matrix(labels.T, dtype=np.float64)
         self.documents, self.labels = labels.shape
         self.label_sizes = np.asarray(self._labels.sum(axis=1)).ravel()
-        self.frequencies = np.bincount(counts.indices, self._present.data, minlength=counts.shape[1])
+        self.frequencies = self._present.T @ np.ones(self.documents)
 
     @cached_property
     def together(self) -> Matrix:
@@ -83,7 +83,10 @@ class Cells:
 
     @cached_property
     def a(self) -> Array:
-        return self.shared.together[self._label].toarray()[0]
+        together, a = self.shared.together, np.zeros(len(self.shared.frequencies))
+        own = slice(*together.indptr[self._label : self._label + 2])
+        a[together.indices[own]] = together.data[own]
+        return a
 
     @property
     def b(self) -> Array:
