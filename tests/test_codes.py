@@ -81,6 +81,12 @@ def test_loss_decoders_equal_the_naive_twin(tree, decoder, seed):
     assert scores.argmax() in tree.leaves
 
 
+@pytest.mark.parametrize("name", [*LOSSES, "vote"])
+def test_decoding_many_documents_equals_one_at_a_time(name):
+    decoder, values = Decoder(SEVEN, codes.tree_code(SEVEN), name), np.random.default_rng(0).normal(size=(600, 3))
+    assert decoder.scores(values).tolist() == [decoder.scores(row[None])[0].tolist() for row in values]
+
+
 def test_top_down_follows_the_first_choice_however_sure_a_later_one_is():
     reached = top_down(SEVEN, codes.tree_code(SEVEN), np.array([[0.1, -0.1, 9], [-0.1, 9, 0.2]]))
     assert [SEVEN.names[row] for row in reached] == ["a/y", "b/x"]

@@ -111,6 +111,14 @@ def test_raw_tsv_keeps_stray_quotes_and_rows():
     ]
 
 
+def test_a_quoted_tsv_text_that_looks_like_rows(cli):
+    path = write("r.tsv", "label\ttext\n" + 'a\t"one\nb\ttwo\n\nb\tthree"\nb\tfour\n' * 2)
+    assert cli("data check r.tsv").err.count("r.tsv, line 2: a quote opens here and closes some lines on") == 1
+    assert "quote" not in cli("data check r.tsv --format tsv").err
+    assert len(read(path)) == 8
+    assert read(path, format="csv") == [("one\nb\ttwo\n\nb\tthree", "a"), ("four", "b")] * 2
+
+
 def test_choosing_fields():
     path = write("f.csv", "x,7,Big,top,low\none,1,two,a,b\nthree,2,four,c,\n")
     assert read(path, text_columns=("big", "1"), label_columns=("4", "low")) == [

@@ -2,15 +2,16 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import dataclass
+from itertools import chain, islice, tee
 
 from hiercode.config.schema import Dataset
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import filled, header_position, to_table
 from hiercode.datasets.formats.table import Table
 from hiercode.errors import ConfigError, DataError
+from hiercode.notices import notice
 from hiercode.textfiles import MAX_RECORD_CHARACTERS
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -61,29 +62,29 @@ class _Lines:
     """Counts lines, and can look ahead."""
 
     def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self._ahead, self.number = lines, deque[str](), 0
+        self._lines, self.number = lines, 0
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        line = self._ahead.popleft() if self._ahead else next(self._lines)
+        line = next(self._lines)
         self.number += 1
         return line
 
-    def next_written(self) -> str:
-        """The next line that is not blank, or nothing at the end."""
-        while not (self._ahead and self._ahead[-1].strip()) and (line := next(self._lines, "")):
-            self._ahead.append(line)
-        return self._ahead[-1].rstrip("\r\n") if self._ahead and self._ahead[-1].strip() else ""
+    def ahead(self) -> Iterator[str]:
+        """The coming lines that are not blank, without their ends. They stay to be read."""
+        self._lines, coming = tee(self._lines)
+        return (line.rstrip("\r\n") for line in coming if line.strip())
 
 
 def _records(
     source: str, lines: _Lines, delimiter: str, width: int, form: str | None
 ) -> Iterator[tuple[int, list[str]]]:
+    unquoted = _UnquotedTsv(source, lines, width, is_certain=form == "tsv")
     for line in lines:
         start = lines.number
-        if delimiter == "\t" and form != "csv" and (cells := _whole_tsv_row(source, line, lines, width, form == "tsv")):
+        if delimiter == "\t" and form != "csv" and (cells := unquoted.row(line)):
             yield start, cells
             continue
         try:
@@ -113,19 +114,42 @@ def _without_space_after_quotes(line: str, delimiter: str) -> list[str] | None:
     return None
 
 
-def _whole_tsv_row(source: str, line: str, lines: _Lines, width: int, is_certain: bool) -> list[str] | None:
+@dataclass
+class _UnquotedTsv:
     """Most TSV writers never quote, so a line with all its tabs is a row, whatever quotes it holds."""
-    cells = line.rstrip("\r\n").split("\t")
-    if len(cells) != width or width < 2:
-        return None
-    starts = (start for start, cell in enumerate(cells) if cell.startswith('"'))
-    stays_open = any(_OPEN_QUOTE.fullmatch("\t".join(cells[start:])) for start in starts)
-    if stays_open and (following := lines.next_written()):
-        if following.count("\t") != width - 1:
-            return None  # a quoted text that goes on in the next line
-        if not is_certain and re.match(rf"{_QUOTED.pattern}(\t|$)", f'"{following}'):
-            raise DataError(
-                f"{source}, line {lines.number}: a quote opens here and closes in the next line, so these may be one "
-                "row or two. Add --format tsv for two, or --format csv for one."
-            )
-    return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell for cell in cells]
+
+    source: str
+    lines: _Lines
+    width: int
+    is_certain: bool
+    has_warned: bool = False
+
+    def row(self, line: str) -> list[str] | None:
+        cells = line.rstrip("\r\n").split("\t")
+        if len(cells) != self.width or self.width < 2:
+            return None
+        starts = (start for start, cell in enumerate(cells) if cell.startswith('"'))
+        stays_open = any(_OPEN_QUOTE.fullmatch("\t".join(cells[start:])) for start in starts)
+        if stays_open and (following := next(self.lines.ahead(), "")):
+            if following.count("\t") != self.width - 1:
+                return None  # a quoted text that goes on in the next line
+            if not self.is_certain:
+                self._question_open_quote()
+        return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell for cell in cells]
+
+    def _question_open_quote(self) -> None:
+        """Two stray quotes are likelier the further apart they are, and one text with such tabs less so."""
+        opens = f"{self.source}, line {self.lines.number}: a quote opens here and closes"
+        for distance, line in enumerate(islice(self.lines.ahead(), _SAMPLE_LINES), start=1):
+            if _OPEN_QUOTE.fullmatch(f'"{line}'):
+                continue
+            closes = re.match(rf"{_QUOTED.pattern}(\t|$)", f'"{line}')
+            if closes and distance == 1:
+                raise DataError(
+                    f"{opens} in the next line, so these may be one row or two. "
+                    "Add --format tsv for two, or --format csv for one."
+                )
+            if closes and not self.has_warned:
+                notice(f"{opens} some lines on. Each line is read as a row; if they are one text, add --format csv.")
+                self.has_warned = True
+            return
