@@ -1,7 +1,4 @@
-"""Speed and memory, each beside its baseline in the same run. Use an otherwise idle machine.
-
-Usage: bench.py [NAME...], where a name is one of the benchmarks below. It needs the real corpora.
-"""
+"""Speed and memory, each beside its baseline in the same run. Use an otherwise idle machine."""
 
 import math
 import os
@@ -17,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from measuring import generate_corpus, hiercode, python, side_by_side, timed
+from measuring import Cost, chosen_names, generate_corpus, hiercode, python, side_by_side, timed
 from threadpoolctl import threadpool_limits
 
 from hiercode.arrays import Array
@@ -127,32 +124,30 @@ def shapes() -> None:
     print(f"2,400 test documents against 240: {large / small:.1f} times the time")
 
 
-def timing_svms(line: str, *more: object) -> tuple[float, float]:
-    """A command's seconds on one core, start-up included, and the share of them spent fitting SVMs."""
-    seconds = python(
-        Path(__file__).with_name("time_svms.py"), "fitting.txt", *line.split(), *more, "--jobs", 1, "-q"
-    ).seconds
-    return seconds, float(Path("fitting.txt").read_text()) / seconds
+def timing_svms(line: str, *more: object) -> tuple[Cost, float]:
+    """A command's cost on one core, start-up included, and the share of its time spent fitting SVMs."""
+    cost = python(Path(__file__).with_name("time_svms.py"), "fitting.txt", *line.split(), *more, "--jobs", 1, "-q")
+    return cost, float(Path("fitting.txt").read_text()) / cost.seconds
 
 
 def weight() -> None:
-    one, share = timing_svms("weight --config reuters --scheme rrfl --out rrfl")
+    one = hiercode("weight --config reuters --scheme rrfl --jobs 1").seconds
     plain = python(Path(__file__).with_name("plain_weight.py"), 10).seconds
     print(f"weight --scheme rrfl: {one:.0f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
-    print(f"{share:.0%} of the time fits SVMs")
 
 
 def cores() -> None:
-    one, share = timing_svms("weight --config reuters --out one")
-    two = hiercode("weight --config reuters --jobs 2 --out two").seconds
-    print(
-        f"weight, four schemes: {one:.0f} s on one core, {share:.0%} of it fitting SVMs; "
-        f"two cores {one / two:.2f} times"
-    )
+    for schemes in ("idf,rf,rfl,rrfl", "rrfl"):
+        line, rounds = f"weight --config reuters --scheme {schemes} --force --out {schemes}", []
+        for _ in range(3):
+            one, share = timing_svms(line)
+            rounds.append((one.seconds, share, one.seconds / hiercode(f"{line} --jobs 2").seconds))
+        seconds, share, gain = np.median(rounds, axis=0)
+        print(f"weight, {schemes}: {seconds:.0f} s on one core, {share:.0%} fitting SVMs; two cores {gain:.2f} times")
     clinc = data_folder() / "clinc150"
     files = "--data", clinc / "data_full.json", "--hierarchy", clinc / "domains.json"
-    seconds, share = timing_svms("train --model m --key train --text-column 1 --label-column 2", *files)
-    print(f"train on CLINC150: {seconds:.0f} s on one core, {share:.0%} of it fitting SVMs")
+    cost, share = timing_svms("train --model m --key train --text-column 1 --label-column 2", *files)
+    print(f"train on CLINC150: {cost.seconds:.0f} s on one core, {share:.0%} fitting SVMs")
 
 
 def scale() -> None:
@@ -173,8 +168,8 @@ def scale() -> None:
 
 def large_model() -> None:
     data = generate_corpus(Path("large.csv"), 100_000, 40, 25)
-    cost = hiercode("train --jobs 1 --model large --data", data)
-    print(f"train on 1,000 classes and 100,000 generated documents: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB")
+    (seconds, megabytes), share = timing_svms("train --model large --data", data)
+    print(f"train on 1,000 classes, 100,000 documents: {seconds:.0f} s, {share:.0%} fitting SVMs, {megabytes:.0f} MB")
     small, large = (
         hiercode("predict --model large --data", path)
         for path in (generate_corpus(Path("few.csv"), 10_000, 40, 25), data)
@@ -211,9 +206,10 @@ def dask() -> None:
 BENCHMARKS = {bench.__name__: bench for bench in (kernel, shapes, weight, cores, scale, large_model, checkpoints, dask)}
 
 if __name__ == "__main__":
+    names = chosen_names(__doc__, BENCHMARKS)
     os.environ["HIERCODE_DATA"] = str(data_folder().resolve())
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for name in sys.argv[1:] or BENCHMARKS:
+    for name in names:
         with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
             os.chdir(scratch)
             print(f"\n{name}", flush=True)

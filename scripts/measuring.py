@@ -1,11 +1,12 @@
 """What the benchmarks share: timing calls and commands, and generated corpora."""
 
+import argparse
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,16 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak of its largest process
+
+
+def chosen_names(description: str, names: Collection[str]) -> list[str]:
+    """Those on the command line, or else all."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(names)} (default: all)")
+    chosen = parser.parse_args().names
+    if unknown := set(chosen) - set(names):
+        parser.error(f"no benchmark is named {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
+    return chosen or list(names)
 
 
 def timed(call: Callable[[], object]) -> float:

@@ -1,13 +1,10 @@
 """hiercode beside other classifiers, on the same splits and one core.
 
-Usage: peers.py [clinc150|odp71|reuters|goemotions|cooking|odp-paths|speed ...]
-
 "Defaults" gives a peer scikit-learn's default tf-idf. "Same features" gives it those that `train` chose,
 so what is left of hiercode's lead comes from its code, its weights per SVM and its threshold.
 """
 
 import io
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,7 +15,7 @@ from typing import Any
 import numpy as np
 from hiclass import LocalClassifierPerParentNode
 from libmultilabel import linear
-from measuring import hiercode, python, side_by_side
+from measuring import chosen_names, hiercode, python, side_by_side
 from napkinxc.models import PLT
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -39,6 +36,7 @@ from hiercode.parallel import Workers
 from hiercode.splits import assign_folds
 
 DATA = data_folder()
+CORPORA = ("clinc150", "odp71", "reuters", "goemotions", "cooking", "odp-paths")
 NUMBERED: dict[str, Any] = {"text_columns": ("1",), "label_columns": ("2",)}
 Predict = Callable[[Matrix], Any]
 
@@ -218,5 +216,5 @@ def speed() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for wanted in sys.argv[1:] or ["clinc150", "odp71", "reuters", "goemotions", "cooking", "odp-paths", "speed"]:
+        for wanted in chosen_names(__doc__, [*CORPORA, "speed"]):
             speed() if wanted == "speed" else compare(wanted)
