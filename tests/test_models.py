@@ -30,6 +30,28 @@ def test_training_is_repeatable_whatever_the_jobs(cli, model):
     assert Path("again").read_bytes() == model.read_bytes()
 
 
+def test_the_model_remembers_the_id_field(cli):
+    rows = [f"T{row},{text},{label}\n" for row, (text, label) in enumerate(documents())]
+    write("named.csv", "Ticket no,text,label\n" + "".join(rows))
+    cli("train --data named.csv --id-column ticket_no --model named")
+    assert cli("predict --model named --data named.csv").rows[1]["id"] == "T1"
+    assert cli("predict --model named --data named.csv --id-column label").rows[1]["id"] == LEAVES[1]
+
+    write("bare.csv", "".join(rows))
+    cli("train --data bare.csv --no-header --id-column 1 --text-column 2 --label-column 3 --model bare")
+    assert cli("predict --model bare --data bare.csv --no-header").rows[1]["id"] == "T1"
+    write("other.csv", "one text,x\nanother text,y\n")
+    assert cli("predict --model bare --data other.csv --no-header --text-column 1").rows[1]["id"] == "2"
+
+
+def test_train_and_check_draw_the_documents_that_a_config_asks_for(cli):
+    write_documents()
+    write("c.yaml", "dataset: {data: data.csv, train_per_class: 7, test_per_class: 2}")
+    assert "Documents: 28, and 8 for testing" in cli("data check --config c.yaml").out
+    printed = cli("train --config c.yaml --model m").out
+    assert "28 validation documents" in printed and "On the test documents" in printed
+
+
 def test_evaluate_agrees_with_predict(cli, model):
     rows, truths = cli("predict --model m --data test.csv").rows, rows_of("test.csv")
     assert list(rows[0]) == ["id", "label", "score"] and [row["id"] for row in rows] == [

@@ -57,8 +57,9 @@ def fetch(names: tuple[str, ...], timeout: float) -> None:
 def check(invocation: Invocation, file: str | None, config_name: str | None) -> None:
     """Show how FILE is understood, and what will hurt."""
     from hiercode.datasets.check import describe
-    from hiercode.datasets.load import load_corpus
+    from hiercode.datasets.load import load_as_drawn
 
     if file:
         invocation.settings["dataset.data"] = "FILE", file
-    click.echo("\n".join(describe(load_corpus(invocation.config(config_name).dataset, multilabel=False))))
+    config = invocation.config(config_name)
+    click.echo("\n".join(describe(load_as_drawn(config.dataset, config.seed))))

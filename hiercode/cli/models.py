@@ -62,12 +62,12 @@ def train(invocation: Invocation, model_path: Path, config_name: str | None, job
 
     click.get_current_context().with_resource(Stopper().listening())
 
-    from hiercode.datasets.load import load_corpus
+    from hiercode.datasets.load import load_as_drawn
     from hiercode.models import applying, modelfile, training
     from hiercode.parallel import Workers
 
     config = invocation.config(config_name)
-    corpus = load_corpus(config.dataset, multilabel=False)
+    corpus = load_as_drawn(config.dataset, config.seed)
     modelfile.check_writable(model_path)
     is_test = corpus.is_test
     result = training.train(
@@ -97,7 +97,10 @@ def _describe(result: "Training") -> str:
         mark = "<- chosen" * (recipe == result.chosen.recipe)
         rows.append([terms, recipe.scheme or "none", code, f"{recipe.c:g}", decision, f"{abs(trial.score):.4f}", mark])
     caption = f"Judged on {result.validation_documents:,} validation documents from the training data."
-    return Table("trials", caption, ["features", "weights", "code", "C", "decision", result.metric, ""], rows).text()
+    table = Table("trials", caption, ["features", "weights", "code", "C", "decision", result.metric, ""], rows).text()
+    if any(trial.score > result.chosen.score for trial in result.trials):
+        table += "\nA lead that may be luck does not count against the first recipe, or against the faster tree code."
+    return table
 
 
 @click.command()

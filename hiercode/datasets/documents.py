@@ -47,7 +47,7 @@ def open_documents(
     may_be_plain = not (label or dataset.format or dataset.text_columns or dataset.delimiter or dataset.features)
     table = open_table(path, replace(dataset, **remembered), key, streaming, may_be_plain)
     dataset = replace(dataset, **{role: names for role, names in remembered.items() if has_fields(table.fields, names)})
-    fields = choose_fields(table.source, table.fields, dataset, text, label)
+    fields = choose_fields(table.source, table.fields, dataset, text, label, (usual or {}).get("id_column"))
     notice(f"{table.source}: {'LIBSVM features and labels' if table.is_libsvm else fields}.")
     header_in_doubt = table.header_place and not known_names(table.fields, dataset)
     if header_in_doubt:

@@ -44,8 +44,10 @@ def has_fields(fields: Sequence[str], names: Sequence[str]) -> bool:
     return set(map(_plain, names)) <= set(map(_plain, fields))
 
 
-def choose_fields(source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True) -> Fields:
-    """`text` and `label` say which of them the caller needs."""
+def choose_fields(
+    source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True, usual_id: str | None = None
+) -> Fields:
+    """`text` and `label` say which of them the caller needs. `usual_id` held the ids of the training file."""
     texts = [field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")]
     labels = [
         field for name in dataset.label_columns * label for field in _named(source, fields, name, "--label-column")
@@ -60,7 +62,8 @@ def choose_fields(source: str, fields: list[str], dataset: Dataset, text: bool =
         if not texts and text and len(others) == 1 and (labels or not label):
             texts = others
     if not ids:
-        ids = [field for field in free if _plain(field) in ID][:1]
+        spare = [field for field in free if field not in texts + labels]
+        ids = [field for name in filter(None, (usual_id, *ID)) for field in spare if _plain(field) == _plain(name)][:1]
 
     for role, missing in (("text", text and not texts), ("label", label and not labels)):
         if missing:

@@ -62,6 +62,7 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
     reading = {
         "text_columns": opened.fields.text,
         "label_columns": fields,
+        "id_column": opened.fields.id[0] if len(opened.fields.id) == 1 else None,
         "path_separator": mark,
         "label_separator": separator,
         "bare_names": dataset.hierarchy is not None,

@@ -34,6 +34,12 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
     return read_user_corpus(dataset, multilabel)
 
 
+def load_as_drawn(dataset: Dataset, seed: int) -> Corpus:
+    """For commands that hold out no test share: only a test file or a number per class sets documents aside."""
+    corpus = load_corpus(dataset, multilabel=False)
+    return split(corpus, dataset, seed) if dataset.train_per_class and dataset.test_per_class else corpus
+
+
 def fingerprint(dataset: Dataset) -> str:
     """A hash of every input's content, and of no path."""
     inputs = {field.name: value for field in fields(dataset) if isinstance(value := getattr(dataset, field.name), Path)}
