@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import write, write_documents
+from matplotlib.image import imread
 
-from hiercode.report.coding_figures import exponential_fit
+from hiercode.report.coding_figures import coding_figures, exponential_fit
+from hiercode.report.results import Result
 from hiercode.report.table import Table
 
 
@@ -44,6 +46,16 @@ def test_a_report_from_result_files_alone(cli):
     endings = {re.sub(r".*-(enumerate|weight)-", "", path.name) for path in Path("results/report").iterdir()}
     assert {f"figure-{number}.{kind}" for number in range(1, 6) for kind in ("png", "pdf")} <= endings
     assert {"best-matrix.png", "top-terms.png", "table-3.md", "table-4.tex", "spread.md"} <= endings
+
+
+def test_figure_1_is_whole_and_fits_the_papers_range(cli):
+    cli("sample --config demo --m all --n 200 --no-select --out o")
+    plot = next(coding_figures(Result.open(Path("o"))))
+    assert plot.figure.axes[2].get_title().endswith("fitted to m ≤ 8")
+    cli("report o")
+    for path in Path("o/report").glob("*.png"):
+        image = imread(path)
+        assert image[[0, -1]].min() == image[:, [0, -1]].min() == 1, f"{path.name} is cut off"
 
 
 def test_a_report_harms_no_other_file_and_shows_no_altered_result(cli):

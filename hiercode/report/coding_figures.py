@@ -14,6 +14,7 @@ from hiercode.report.results import Result, Rows
 
 BINS = 1000
 SCORE_BINS = 200
+PAPER_COLUMNS = 8
 
 
 def coding_figures(result: Result) -> Iterator[Plot]:
@@ -57,17 +58,7 @@ def _figure_1(result: Result) -> Plot:
     scores.set(title="(a) Maximum and median", ylabel="Jaccard score")
     spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
     spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
-    for number, (field, symbol) in enumerate({"alpha": "α", "beta": "β"}.items()):
-        values = _column(rows, field)
-        shape.plot(m, values, label=symbol, **series(number) | {"linestyle": "none"})
-        if fit := exponential_fit(m, values):
-            label = f"{fit[0]:.1f}·exp({fit[1]:.3f} m), R² = {fit[2]:.3f}"
-            shape.plot(
-                m, fit[0] * np.exp(fit[1] * m), color=COLOURS[number], linestyle=("-", "--")[number], label=label
-            )
-    shape.set(title="(c) Beta parameters", ylabel="value (log scale)")
-    if np.isfinite(values).any():
-        log_scale(shape.yaxis)
+    _beta_parameters(shape, m, rows)
     for axes in (scores, shape):
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1, fontsize=8)
     for axes in (scores, spread, shape):
@@ -78,6 +69,23 @@ def _figure_1(result: Result) -> Plot:
         "Figure 1. Scores against the number of columns. The exponentials are least-squares fits to log α and log β."
     )
     return Plot("figure-1", caption, figure)
+
+
+def _beta_parameters(axes: Any, m: Array, rows: Rows) -> None:
+    """Where sizes go past the paper's, the fit is to its range alone, to show whether its claim carries on."""
+    fitted = m <= (PAPER_COLUMNS if (m <= PAPER_COLUMNS).sum() >= 3 else np.inf)
+    for number, (field, symbol) in enumerate({"alpha": "α", "beta": "β"}.items()):
+        values = _column(rows, field)
+        axes.plot(m, values, label=symbol, **series(number) | {"linestyle": "none"})
+        if fit := exponential_fit(m[fitted], values[fitted]):
+            curve = fit[0] * np.exp(fit[1] * m)
+            near = fitted | (curve < 2 * np.nanmax(values))
+            label = f"{fit[0]:.1f}·exp({fit[1]:.3f} m), R² = {fit[2]:.3f}"
+            axes.plot(m[near], curve[near], color=COLOURS[number], linestyle=("-", "--")[number], label=label)
+    title = "(c) Beta parameters" + f", fitted to m ≤ {PAPER_COLUMNS}" * (not fitted.all())
+    axes.set(title=title, ylabel="value (log scale)")
+    if np.isfinite(values).any():
+        log_scale(axes.yaxis)
 
 
 def _histograms(result: Result, sizes: list[int], fitted: bool) -> Plot:

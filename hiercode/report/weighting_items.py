@@ -166,6 +166,8 @@ def _top_terms(losses: Losses, datasets: list[str]) -> Plot:
                 axes.axhline(uncut, color=COLOURS[position % len(COLOURS)], linestyle=":", linewidth=1)
         log_scale(axes.xaxis)
         axes.set(title=name, xlabel="terms kept per label, k", ylabel="Hamming loss")
+        if any(name in losses.get(base, {}) for base in curves[name]):
+            axes.plot([], color="0.4", linestyle=":", linewidth=1, label="all terms")
         axes.legend()
     return Plot(
         "top-terms", "Keeping only each label's top k terms by its factor. Dotted lines keep all terms.", figure
