@@ -33,9 +33,9 @@ class Stopped(BaseException):
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the valid word nearest to a mistyped one."""
+    """A sentence that offers the valid word nearest to a mistyped one, if any is near."""
     choices = list(valid)
-    nearest = difflib.get_close_matches(word, choices, n=1, cutoff=0)
+    nearest = difflib.get_close_matches(word, choices, n=1, cutoff=0.4)
     offer = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{offer}Choose from: {some(choices, 25)}."
 

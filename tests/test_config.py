@@ -58,6 +58,7 @@ def test_values_follow_their_declared_type(encoding):
 def test_a_bad_flag_or_config_exits_with_2(cli):
     assert "--ties: 'coding.ties' must be" in cli("enumerate --ties last", status=2).err
     assert "Did you mean 'odp7'" in cli("enumerate --config opd7", status=2).err
+    assert "Did you mean" not in cli("enumerate --config nope.yaml", status=2).err
     assert len(cli("enumerate --no-such-flag", status=2).err.splitlines()) == 2
     assert "Traceback" in cli("enumerate --m x --debug", status=2).err
 

@@ -97,7 +97,8 @@ weight = _experiment(
     setting(
         "--scheme",
         "weighting.schemes",
-        "rrfl, idf,rf, all, or a product such as 'idf*sqrt(rf)'.",
+        "One or more, joined by commas, of idf, rf, rfl, rrfl, tf, sidf, chi2, ig, gr, or, bns, nb, icf, bdc and igm; "
+        "a product such as 'idf*sqrt(rf)'; or all.",
         "NAMES",
         multiple=True,
     ),

@@ -168,7 +168,7 @@ hierarchy_option = setting(
     "--hierarchy", "dataset.hierarchy", "Nested YAML or JSON, or parent and child pairs.", "FILE"
 )
 reading_test = together(
-    setting("--test", "dataset.test", "Test documents (default: a seeded, stratified split).", "FILE"),
+    setting("--test", "dataset.test", "Test documents. Without them, experiments draw their own split.", "FILE"),
     setting("--test-key", "dataset.test_key", "The key of a JSON file that holds the test documents.", "KEY"),
     setting("--test-features", "dataset.test_features", "Ready-made features for --test.", "FILE"),
 )

@@ -42,7 +42,7 @@ def read_taxonomy(path: Path) -> Hierarchy:
             spelled.setdefault(fold(written[:depth]), (*spelled[fold(written[: depth - 1])], tidy(written[depth - 1])))
     tree = Hierarchy.from_paths(*without_shared_root(filter(None, spelled.values())))
     deepest = tree.names[-1]
-    notice(f"{path}: {counted(len(tree) - 1, 'class')} under the root '{tree.names[0]}', down to such as '{deepest}'.")
+    notice(f"{path}: {counted(len(tree) - 1, 'class')} under the root '{tree.names[0]}', such as '{deepest}'.")
     return tree
 
 

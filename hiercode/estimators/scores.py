@@ -59,6 +59,7 @@ def hierarchical_jaccard(
 
     Labels are paths such as "a/b", or keys of `hierarchy`, which maps each to its path. If the paths
     begin with the root's name, pass it as `root`; otherwise an unnamed root stands above them.
+    `separator` divides a path's levels, and None keeps labels whole. `sample_weight` weights the mean.
     """
     truths, guesses = (
         [path[1:] if path[:1] == (root,) else path for path in label_paths(labels, hierarchy, separator)]

@@ -54,7 +54,8 @@ class Vocabulary:
 def note_unconverged(count: int) -> None:
     if count:
         notice(
-            f"{count:,} of the SVMs stopped at svm.max_iterations, short of svm.tolerance. Raising it may refine them."
+            f"{count:,} of the SVMs stopped at the limit of iterations, short of svm.tolerance. "
+            "To refine them, raise svm.max_iterations in a config."
         )
 
 
