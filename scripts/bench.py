@@ -156,9 +156,9 @@ def scale() -> None:
         "from hiercode.datasets.load import load_corpus; from hiercode.experiments.terms import term_counts;"
         "sys.argv[1:] and term_counts(load_corpus(Dataset(data=pathlib.Path(sys.argv[1])), False), Features())"
     )
-    idle = python("-c", script)
-    small, large = (python("-c", script, generate_corpus(Path("c.csv"), size, 5, 5)) for size in (30_000, 300_000))
-    time, memory = ((big - base) / (little - base) for big, little, base in zip(large, small, idle, strict=True))
+    inputs = [[], *([generate_corpus(Path(f"{size}.csv"), size, 5, 5)] for size in (30_000, 300_000))]
+    idle, small, large = np.median([[python("-c", script, *given) for given in inputs] for _ in range(5)], axis=0)
+    time, memory = (large - idle) / (small - idle)
     print(f"300,000 documents against 30,000, less start-up: {time:.1f} times the time, {memory:.1f} times the memory")
     cooking = hiercode(
         "weight --scheme rrfl --repeats 1 --jobs 1 --data", data_folder() / "cooking/cooking.stackexchange.txt"
@@ -190,15 +190,15 @@ def checkpoints() -> None:
 def dask() -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
-    line = "enumerate --config odp7 --m 13 --no-select"
-    local, megabytes = hiercode(f"{line} --jobs 2 --out local")
+    line = "enumerate --config odp7 --m 13 --no-select --force"
     worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
     with ExitStack() as stack:
         for role in (["scheduler", "--host", address], worker, worker):
             command = [sys.executable, "-m", "dask", *role, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).terminate)
         hiercode(f"enumerate --config demo --m 5 --scheduler {address} --out warm-up")  # time a cluster that is up
-        cluster = hiercode(f"{line} --scheduler {address} --out cluster").seconds
+        rounds = [[hiercode(f"{line} {where}") for where in ("--jobs 2", f"--scheduler {address}")] for _ in range(3)]
+    (local, megabytes), (cluster, _) = np.median(rounds, axis=0)
     print(f"peak memory at m = 13: {megabytes:.0f} MB")
     print(f"two local jobs {local:.0f} s; two Dask workers {cluster:.0f} s; {local / cluster:.0%} of the speed")
 

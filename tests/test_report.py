@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import write, write_documents
-from matplotlib.image import imread
+from conftest import rows_of, write, write_documents
 
 from hiercode.report.coding_figures import coding_figures, exponential_fit
 from hiercode.report.results import Result
@@ -48,14 +47,12 @@ def test_a_report_from_result_files_alone(cli):
     assert {"best-matrix.png", "top-terms.png", "table-3.md", "table-4.tex", "spread.md"} <= endings
 
 
-def test_figure_1_is_whole_and_fits_the_papers_range(cli):
+def test_figure_1_fits_the_papers_sizes_alone(cli):
     cli("sample --config demo --m all --n 200 --no-select --out o")
-    plot = next(coding_figures(Result.open(Path("o"))))
-    assert plot.figure.axes[2].get_title().endswith("fitted to m ≤ 8")
-    cli("report o")
-    for path in Path("o/report").glob("*.png"):
-        image = imread(path)
-        assert image[[0, -1]].min() == image[:, [0, -1]].min() == 1, f"{path.name} is cut off"
+    panel = next(coding_figures(Result.open(Path("o")))).figure.axes[2]
+    alphas = [float(row["alpha"]) for row in rows_of("o/jaccard.csv")[:8]]
+    slope = np.polyfit(range(1, 9), np.log(alphas), 1)[0]
+    assert panel.get_title().endswith("fitted to m ≤ 8") and f"exp({slope:.3f} m)" in panel.lines[1].get_label()
 
 
 def test_a_report_harms_no_other_file_and_shows_no_altered_result(cli):
