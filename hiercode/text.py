@@ -93,7 +93,7 @@ def in_vocabulary(counts: TermCounts, vocabulary: Mapping[str, int]) -> Matrix:
 
 
 def with_terms(counts: Matrix, terms: Array) -> Matrix:
-    """`counts[:, terms]` for ascending column numbers, in under half of SciPy's time."""
+    """`counts[:, terms]` for ascending column numbers, which SciPy is slower at and `weight` needs in every fold."""
     position = np.full(counts.shape[1], -1, dtype=np.int32)
     position[terms] = np.arange(len(terms))
     return _renumbered(counts, position, len(terms))
@@ -143,8 +143,7 @@ def damped(counts: Matrix, counting: Counting) -> Matrix:
 
 def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
     """Each term times its factor; then, if asked, each row at unit length. An empty row stays empty."""
-    values = factors.take(counts.indices).astype(np.result_type(factors, counts.data), copy=False)
-    values *= counts.data
+    values = counts.data * factors.take(counts.indices)
     if normalise and len(values):
         sizes = np.diff(counts.indptr)
         filled = np.flatnonzero(sizes)

@@ -83,10 +83,7 @@ class Cells:
 
     @cached_property
     def a(self) -> Array:
-        together, a = self.shared.together, np.zeros(len(self.shared.frequencies))
-        own = slice(*together.indptr[self._label : self._label + 2])
-        a[together.indices[own]] = together.data[own]
-        return a
+        return self.shared.together[self._label].toarray()[0]
 
     @property
     def b(self) -> Array:
