@@ -17,17 +17,17 @@ import numpy as np
 from measuring import Cost, chosen_names, generate_corpus, hiercode, python, side_by_side, timed
 from threadpoolctl import threadpool_limits
 
-from hiercode.arrays import Array
 from hiercode.cli import main as run_in_process
 from hiercode.coding import space
 from hiercode.coding.ballots import Ballots, cast_ballots
 from hiercode.coding.properties import describe_columns
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import ClassPath, Hierarchy, overlaps
 from hiercode.datasets.named.catalog import data_folder
 from hiercode.experiments import scoring, stages
-from hiercode.files import read_csv
-from hiercode.hierarchy import ClassPath, Hierarchy, overlaps
-from hiercode.parallel import Workers
-from hiercode.stopping import Stopper
+from hiercode.runtime.files import read_csv
+from hiercode.runtime.stopping import Stopper
+from hiercode.runtime.workers import Workers
 
 Election = tuple[Hierarchy, Array, Array, list[ClassPath]]
 

@@ -7,7 +7,7 @@ import math
 import sys
 from pathlib import Path
 
-from hiercode.files import read_csv
+from hiercode.runtime.files import read_csv
 
 
 def main(exact: Path, sampled: Path) -> None:

@@ -24,16 +24,16 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from hiercode import CodingMatrixClassifier
-from hiercode.arrays import Array, Matrix
 from hiercode.config.schema import Dataset, Model
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.metrics import confusion, jaccards, multilabel_scores
+from hiercode.core.splits import assign_folds
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import load_corpus, split
 from hiercode.datasets.named.catalog import data_folder
-from hiercode.metrics import confusion, jaccards, multilabel_scores
 from hiercode.models.applying import evaluate
 from hiercode.models.training import train
-from hiercode.parallel import Workers
-from hiercode.splits import assign_folds
+from hiercode.runtime.workers import Workers
 
 DATA = data_folder()
 CORPORA = ("clinc150", "odp71", "reuters", "goemotions", "cooking", "odp-paths")

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from hiercode import svm
 from hiercode.cli import main
+from hiercode.learning import svm
 
 spent = []
 fit = svm.fit_exclusively

@@ -1,6 +1,6 @@
 from hypothesis import strategies as st
 
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.hierarchy import Hierarchy
 
 SEVEN = Hierarchy.from_paths([("a", "x"), ("a", "y"), ("b", "x"), ("b", "y")])
 

@@ -9,7 +9,7 @@ from strategies import SEVEN, seeds, trees
 
 from hiercode.coding import codes, search
 from hiercode.coding.decoders import LOSSES, Decoder, top_down
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.hierarchy import Hierarchy
 
 
 def assert_sound(tree, matrix):

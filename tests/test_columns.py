@@ -13,7 +13,7 @@ from strategies import SEVEN, trees
 
 from hiercode.coding import space
 from hiercode.coding.columns import count_columns, draw_columns, list_columns
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.hierarchy import Hierarchy
 
 
 def test_counts_equal_the_papers():

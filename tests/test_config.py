@@ -6,7 +6,7 @@ from conftest import write
 
 from hiercode.config.convert import TYPES
 from hiercode.config.load import build_config, bundled_folder, read_config
-from hiercode.errors import ConfigError
+from hiercode.core.errors import ConfigError
 
 
 @pytest.mark.parametrize("name", ["odp7", "odp71", "reuters", "demo"])

@@ -12,8 +12,7 @@ import numpy as np
 import pytest
 from conftest import LEAVES, csv_files, documents, rows_of, write, write_documents
 
-from hiercode.experiments import votes
-from hiercode.weighting import relevance
+from hiercode.experiments import votes, weight
 
 FIELDS = {
     "jaccard": "dataset,m,matrices,exhaustive,mean,std,median,min,max,alpha,beta",
@@ -129,9 +128,9 @@ def test_nothing_is_chosen_on_the_test_labels(cli):
 
 
 def test_a_test_fold_changes_no_weight(cli, monkeypatch):
-    seen, original = [], relevance.fit_hyperplane
+    seen, original = [], weight.fit_hyperplane
     monkeypatch.setattr(
-        relevance, "fit_hyperplane", lambda *given: seen.append(given[0].toarray().tolist()) or original(*given)
+        weight, "fit_hyperplane", lambda *given: seen.append(given[0].toarray().tolist()) or original(*given)
     )
     write_documents(labels=("a", "b", "c|a"))
     write("c.yaml", "features: {vocabulary: 6}")

@@ -19,7 +19,7 @@ from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import list_columns
 from hiercode.coding.kernel import score_grid, score_list
 from hiercode.coding.properties import describe_columns, relations, tally_jointly
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.hierarchy import Hierarchy
 
 TIES = ("first", "deepest", "expected")
 

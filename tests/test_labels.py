@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from conftest import documents, rows_of, write, write_documents
 
+from hiercode.core.errors import DataError
 from hiercode.datasets.taxonomy import read_taxonomy
-from hiercode.errors import DataError
 
 
 def predicted(cli, flags=""):

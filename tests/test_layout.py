@@ -1,31 +1,77 @@
 """The code and the pages that describe it."""
 
+import ast
 import re
+from importlib.util import resolve_name
 from pathlib import Path
 
+import pytest
+
 TOP = Path(__file__).parents[1]
+LAYERS = [
+    "core",
+    "runtime",
+    "features",
+    "coding",
+    "weighting",
+    "learning",
+    "estimators",
+    "config",
+    "datasets",
+    "models",
+    "experiments",
+    "report",
+    "cli",
+]
+USERS = {"joblib": ["runtime"], "tqdm": ["runtime"], "matplotlib": ["report"], "sklearn.svm": ["learning"]}
 
 
 def page(name):
     return (TOP / name).read_text(encoding="utf-8")
 
 
-def test_modules_import_only_from_their_own_layer_and_those_above():
-    rows = [line.split("|")[2] for line in page("docs/development.md").splitlines() if line.startswith("| ")]
-    layer = {module: number for number, row in enumerate(rows) for module in re.findall(r"`(\w+)`", row)}
+def imported_modules(source, package="hiercode"):
+    """Every module that the source may import, however and wherever it is written."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def breaches(layer, imported):
+    package, _, rest = imported.partition(".")
+    if package != "hiercode":
+        return any(f"{imported}.".startswith(f"{name}.") and layer not in users for name, users in USERS.items())
+    target = rest.partition(".")[0]
+    if target == "__version__":
+        return False
+    # A public name, such as an estimator, is no layer: importing one would go out through the front door.
+    return target not in LAYERS[: LAYERS.index(layer) + 1] or {layer, target} == {"coding", "weighting"}
+
+
+def test_a_layer_imports_only_from_those_before_it():
     for path in (TOP / "hiercode").rglob("*.py"):
-        module = path.relative_to(TOP / "hiercode").parts[0].removesuffix(".py")
-        source = path.read_text(encoding="utf-8")
-        for imported in re.findall(r"from hiercode\.(\w+)", source) if not module.startswith("__") else ():
-            assert layer[imported] <= layer[module], path
-            assert {imported, module} != {"coding", "weighting"}, path
-        for library, owner in {
-            "joblib": "parallel",
-            "tqdm": "parallel",
-            "matplotlib": "report",
-            "sklearn.svm": "svm",
-        }.items():
-            assert module == owner or not re.search(rf"(from|import) {library}", source), path
+        parts = path.relative_to(TOP).with_suffix("").parts
+        if not parts[1].startswith("__"):
+            for imported in imported_modules(page(path), ".".join(parts[:-1])):
+                assert not breaches(parts[1], imported), (path, imported)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from hiercode import models",
+        "from hiercode import __version__, TermWeighter",
+        "import hiercode.cli",
+        "from ..weighting import schemes",
+        "def late():\n    from hiercode.learning.svm import Svm",
+        "from sklearn import svm",
+    ],
+)
+def test_every_form_of_import_is_seen(line):
+    assert any(breaches("coding", imported) for imported in imported_modules(line, "hiercode.coding"))
 
 
 def test_the_library_example_runs():

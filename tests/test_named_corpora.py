@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from conftest import rows_of, write
 
+from hiercode.core.errors import DataError
 from hiercode.datasets.named import catalog
 from hiercode.datasets.named.odp import read_odp
 from hiercode.datasets.named.reuters import read_stories
-from hiercode.errors import DataError
 
 CONTENT = b"a corpus" * 20_000
 

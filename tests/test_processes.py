@@ -18,7 +18,7 @@ import psutil
 import pytest
 from conftest import csv_files, write
 
-from hiercode.files import read_arrays
+from hiercode.runtime.files import read_arrays
 
 # Saving after every unit makes a kill likelier to land inside a save.
 LAUNCHER = (

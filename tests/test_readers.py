@@ -15,11 +15,11 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 from strategies import seeds
 
-from hiercode import textfiles
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError, HiercodeError
 from hiercode.datasets.load import load_corpus
-from hiercode.errors import DataError, HiercodeError
-from hiercode.files import csv_bytes, escape_cell, unescape_cell
+from hiercode.runtime import textfiles
+from hiercode.runtime.files import csv_bytes, escape_cell, unescape_cell
 
 ROWS = [("café au lait", "drink/hot"), ('a "cold" one, please', "drink/cold"), ("rye\nbread", "food")]
 CLEAN = 'text,label\ncafé au lait,drink/hot\n"a ""cold"" one, please",drink/cold\n"rye\nbread",food\n'

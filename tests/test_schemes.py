@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from strategies import seeds
 
-from hiercode.errors import ConfigError
+from hiercode.core.errors import ConfigError
+from hiercode.core.significance import bootstrap_interval, holm, paired_t_test
 from hiercode.report.weighting_items import example_weights
-from hiercode.significance import bootstrap_interval, holm, paired_t_test
 from hiercode.weighting import published
 from hiercode.weighting.relevance import label_factors
 from hiercode.weighting.schemes import FACTORS, Scheme

@@ -10,9 +10,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import f1_score, hamming_loss, roc_auc_score
 from strategies import seeds
 
-from hiercode.metrics import auc, confusion, hierarchical_scores, multilabel_scores
-from hiercode.splits import assign_folds, hold_out, validation_masks
-from hiercode.text import count_terms, frequent_terms, with_terms, words
+from hiercode.core.metrics import auc, confusion, hierarchical_scores, multilabel_scores
+from hiercode.core.splits import assign_folds, hold_out, validation_masks
+from hiercode.features.terms import count_terms, frequent_terms, with_terms, words
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import click
 from hiercode import __version__
 from hiercode.cli import data, experiments, models
 from hiercode.cli.options import Invocation, debug_option
-from hiercode.errors import HiercodeError, Stopped
+from hiercode.core.errors import HiercodeError, Stopped
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

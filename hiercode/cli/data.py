@@ -38,7 +38,7 @@ def list_() -> None:
 def fetch(names: tuple[str, ...], timeout: float) -> None:
     """Download corpora into the data folder."""
     from hiercode.datasets.named import catalog, fetch
-    from hiercode.notices import notice
+    from hiercode.runtime.notices import notice
 
     folder = catalog.data_folder()
     for name in names:

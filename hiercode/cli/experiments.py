@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 
 def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None, force: bool) -> "Conditions":
-    from hiercode.stopping import Stopper
+    from hiercode.runtime.stopping import Stopper
 
     stopper = Stopper(max_time)
     click.get_current_context().with_resource(stopper.listening())
 
     from hiercode.experiments.runner import Conditions
-    from hiercode.parallel import Workers
+    from hiercode.runtime.workers import Workers
 
     return Conditions(Workers(jobs, scheduler), stopper, force)
 
@@ -131,7 +131,7 @@ def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_
 
     from hiercode.config.batch import Job, read_batch
     from hiercode.config.load import find_config
-    from hiercode.errors import HiercodeError
+    from hiercode.core.errors import HiercodeError
     from hiercode.experiments import batch
     from hiercode.experiments.runner import preview
 

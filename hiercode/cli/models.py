@@ -9,7 +9,7 @@ import click
 
 from hiercode.cli import options
 from hiercode.cli.options import Invocation, setting, together
-from hiercode.errors import ConfigError
+from hiercode.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from hiercode.config.schema import Dataset
@@ -28,7 +28,7 @@ _back_off = click.option(
 
 def _write(rows: Iterable[Sequence[object]]) -> None:
     """As UTF-8 whatever the locale, since it is data."""
-    from hiercode.files import csv_bytes
+    from hiercode.runtime.files import csv_bytes
 
     sys.stdout.buffer.write(csv_bytes(rows))
     sys.stdout.buffer.flush()
@@ -58,13 +58,13 @@ def _own_files(invocation: Invocation) -> "Dataset":
 @click.pass_obj
 def train(invocation: Invocation, model_path: Path, config_name: str | None, jobs: int | None) -> None:
     """Fit a classifier and save it. What is not given is chosen by validation."""
-    from hiercode.stopping import Stopper
+    from hiercode.runtime.stopping import Stopper
 
     click.get_current_context().with_resource(Stopper().listening())
 
     from hiercode.datasets.load import load_as_drawn
     from hiercode.models import applying, modelfile, training
-    from hiercode.parallel import Workers
+    from hiercode.runtime.workers import Workers
 
     config = invocation.config(config_name)
     corpus = load_as_drawn(config.dataset, config.seed)

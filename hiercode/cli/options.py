@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hiercode.errors import ConfigError
+from hiercode.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from hiercode.config.schema import Config
@@ -38,7 +38,7 @@ class Invocation:
         """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
         from hiercode.config.load import build_config, bundled_folder, find_config, overlay, read_config
         from hiercode.datasets.named import catalog
-        from hiercode.notices import notice
+        from hiercode.runtime.notices import notice
 
         flags = self.flags()
         base = read_config(find_config(name)) if name else {}
@@ -81,7 +81,7 @@ def _set_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
 
 
 def _set_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
-    from hiercode import notices
+    from hiercode.runtime import notices
 
     context.ensure_object(Invocation).quiet = value
     if not value:

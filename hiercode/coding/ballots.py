@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.hierarchy import ClassPath, Hierarchy, overlaps
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import ClassPath, Hierarchy, overlaps
 
 LARGEST_EXACT_SCALE = 2**16 - 1
 # A gain and a mean over ties are each rounded by half a step at most, so a score is off by under 6.2e-5.

@@ -11,10 +11,10 @@ from itertools import combinations
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.columns import has_both_signs, with_fixed_sign
-from hiercode.errors import ConfigError, counted, suggest
-from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.core.arrays import Array
+from hiercode.core.errors import ConfigError, counted, suggest
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 
 NAMES = ("one-vs-rest", "one-vs-one", "tree", "levels", "dense", "sparse", "search")
 OWN = "."

@@ -9,8 +9,8 @@ import random
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import Hierarchy
 
 
 def _labellings(tree: Hierarchy, signs: int) -> list[int]:

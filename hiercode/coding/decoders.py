@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Array
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import Hierarchy
 
 LOSSES: dict[str, Callable[[Array], Array]] = {
     "exponential": lambda u: np.exp(np.minimum(-u, 50)),

@@ -22,9 +22,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.ballots import Ballots
-from hiercode.coding.lanes import WIDTH, compiled, if_greater, largest, load, splat, store, widen
+from hiercode.core.arrays import Array
+from hiercode.core.simd import WIDTH, compiled, if_greater, largest, load, splat, store, widen
 
 # Distinct documents in a batch, which bounds the tables of sums.
 BATCH = 512

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.coding.lanes import compiled
+from hiercode.core.arrays import Array
+from hiercode.core.simd import compiled
 
 # The first five are sums over a matrix's columns.
 NAMES = (

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.codes import predicted_class, random_leaf_code
-from hiercode.hierarchy import Hierarchy, overlaps
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import Hierarchy, overlaps
 
 COLUMNS_PER_BIT = 4  # the default size is this times log2 of the classes
 MAX_DOCUMENTS = 12_000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.coding.lanes import compiled
+from hiercode.core.arrays import Array
+from hiercode.core.simd import compiled
 
 BINS = 1000
 

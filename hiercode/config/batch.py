@@ -18,7 +18,7 @@ from hiercode.config.load import (
 )
 from hiercode.config.schema import Command, Config
 from hiercode.config.yamltree import Node
-from hiercode.errors import ConfigError, suggest
+from hiercode.core.errors import ConfigError, suggest
 
 MAX_EXPERIMENTS = 10_000
 _ENTRY_KEYS = ("command", "config", "grid", "folder")

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from hiercode.coding.codes import NAMES as CODES
 from hiercode.config.schema import AT_LEAST, BELOW, Config, Sizes, Topics, parse_sizes
 from hiercode.config.yamltree import Node, nested_paths
-from hiercode.errors import ConfigError, suggest
+from hiercode.core.errors import ConfigError, suggest
 from hiercode.weighting.schemes import FACTORS, Scheme
 
 Settings = dict[str, Any]

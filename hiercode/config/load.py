@@ -6,8 +6,8 @@ from pathlib import Path
 from hiercode.config.convert import SECTIONS, Settings, mapping, read_settings
 from hiercode.config.schema import Config
 from hiercode.config.yamltree import Node, read_yaml
-from hiercode.errors import ConfigError, DataError, suggest
-from hiercode.textfiles import STDIN
+from hiercode.core.errors import ConfigError, DataError, suggest
+from hiercode.runtime.textfiles import STDIN
 
 BATCH_KEYS = ("out", "experiments")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NewType
 
-from hiercode.errors import ConfigError
-from hiercode.hierarchy import ClassPath
-from hiercode.svm import Svm
+from hiercode.core.errors import ConfigError
+from hiercode.core.hierarchy import ClassPath
+from hiercode.learning.svm import Svm
 
 Sizes = NewType("Sizes", str)
 Topics = NewType("Topics", tuple[ClassPath, ...])

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import yaml
 
-from hiercode.errors import ConfigError, HiercodeError
-from hiercode.hierarchy import ClassPath
-from hiercode.textfiles import read_lines
+from hiercode.core.errors import ConfigError, HiercodeError
+from hiercode.core.hierarchy import ClassPath
+from hiercode.runtime.textfiles import read_lines
 
 MAX_CHARACTERS = 2**24
 MAX_NESTING = 120

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from hiercode.core.errors import counted, some
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import counted, some
 
 RARE = 5
 

@@ -3,9 +3,9 @@
 import unicodedata
 from collections import Counter, defaultdict
 
-from hiercode.errors import some
-from hiercode.hierarchy import ClassPath, Hierarchy, without_shared_root
-from hiercode.notices import notice
+from hiercode.core.errors import some
+from hiercode.core.hierarchy import ClassPath, Hierarchy, without_shared_root
+from hiercode.runtime.notices import notice
 
 
 def fold(path: ClassPath) -> ClassPath:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Array, Matrix
-from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 
 
 @dataclass(frozen=True)

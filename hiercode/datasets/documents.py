@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
 from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
-from hiercode.errors import DataError
-from hiercode.files import unescape_cell
-from hiercode.notices import notice
+from hiercode.runtime.files import unescape_cell
+from hiercode.runtime.notices import notice
 
 _ROLES = ("text_columns", "label_columns")
 

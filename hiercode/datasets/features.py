@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Matrix
+from hiercode.core.arrays import Matrix
+from hiercode.core.errors import DataError
 from hiercode.datasets.documents import Document
-from hiercode.errors import DataError
-from hiercode.files import DAMAGED_ARCHIVE
-from hiercode.textfiles import reading
+from hiercode.runtime.files import DAMAGED_ARCHIVE
+from hiercode.runtime.textfiles import reading
 
 MAX_LIBSVM_INDEX = 2**26
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hiercode.config.schema import Dataset
-from hiercode.errors import DataError, some, suggest
+from hiercode.core.errors import DataError, some, suggest
 
 # Text fields are joined in this order, so that a title leads wherever the file has it.
 TEXT = ("title", "subject", "headline", "text", "body", "content", "description", "abstract", "message", "sentence")

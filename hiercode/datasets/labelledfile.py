@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hiercode.arrays import Matrix
 from hiercode.config.schema import Dataset
+from hiercode.core.arrays import Matrix
+from hiercode.core.errors import DataError, counted
+from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets import labels
 from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features
 from hiercode.datasets.formats.table import Table
-from hiercode.errors import DataError, counted
-from hiercode.hierarchy import ClassPath
-from hiercode.notices import notice
-from hiercode.textfiles import read_lines
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import read_lines
 
 
 @dataclass(frozen=True)

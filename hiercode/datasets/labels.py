@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from hiercode.core.errors import DataError, some
+from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.documents import Document
 from hiercode.datasets.formats.table import Cell
-from hiercode.errors import DataError, some
-from hiercode.files import unescape_cell
-from hiercode.hierarchy import ClassPath
-from hiercode.notices import notice
+from hiercode.runtime.files import unescape_cell
+from hiercode.runtime.notices import notice
 
 NONE = "none"
 _FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
+from hiercode.core.splits import hold_out
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.formats.classfolders import document_files
 from hiercode.datasets.named import catalog, demo
 from hiercode.datasets.named.odp import read_odp
 from hiercode.datasets.named.reuters import read_reuters
 from hiercode.datasets.userfiles import read_user_corpus
-from hiercode.errors import DataError
-from hiercode.files import digest, file_digest, json_bytes
-from hiercode.notices import notice
-from hiercode.splits import hold_out
-from hiercode.textfiles import STDIN, reading, standard_input
+from hiercode.runtime.files import digest, file_digest, json_bytes
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import STDIN, reading, standard_input
 
 
 def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:

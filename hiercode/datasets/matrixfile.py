@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding import codes
 from hiercode.config.schema import Dataset
+from hiercode.core.arrays import Array
+from hiercode.core.errors import DataError, some
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.labels import split_path, tidy
-from hiercode.errors import DataError, some
-from hiercode.hierarchy import ClassPath, Hierarchy
-from hiercode.notices import notice
+from hiercode.runtime.notices import notice
 
 _ENTRIES = {"1": 1, "+1": 1, "1.0": 1, "0": 0, "0.0": 0, "-1": -1, "−1": -1, "-1.0": -1}
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from hiercode.config.schema import Dataset
 from hiercode.config.yamltree import Node, nested_paths, read_yaml
+from hiercode.core.errors import DataError, counted, some
+from hiercode.core.hierarchy import MAX_DEPTH, ClassPath, Hierarchy, without_shared_root
 from hiercode.datasets.classes import fold
 from hiercode.datasets.formats.delimited import read_grid
 from hiercode.datasets.formats.grid import HEADER_WITHIN, filled
 from hiercode.datasets.formats.jsonfiles import parse_json
 from hiercode.datasets.labels import split_path, tidy
-from hiercode.errors import DataError, counted, some
-from hiercode.hierarchy import MAX_DEPTH, ClassPath, Hierarchy, without_shared_root
-from hiercode.notices import notice
-from hiercode.textfiles import read_lines
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import read_lines
 
 Pair = tuple[str, str, str]  # place, parent, child
 _NOUNS = "name|class|label|category|topic"

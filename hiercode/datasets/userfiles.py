@@ -10,14 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import ConfigError, DataError, counted, some, suggest
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.classes import ClassFinder, tree_of
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import with_width
 from hiercode.datasets.labelledfile import LabelledFile, read_labelled_file
 from hiercode.datasets.taxonomy import read_taxonomy
-from hiercode.errors import ConfigError, DataError, counted, some, suggest
-from hiercode.hierarchy import ClassPath, Hierarchy
-from hiercode.notices import notice
+from hiercode.runtime.notices import notice
 
 
 def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:

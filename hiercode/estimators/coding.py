@@ -7,15 +7,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hiercode.arrays import Array, Matrix
 from hiercode.coding import codes, search
 from hiercode.coding.decoders import DECODERS, Decoder
-from hiercode.errors import some, suggest
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import some, suggest
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.core.splits import validation_masks
 from hiercode.estimators.fitting import ColumnProblems, fit_ensemble, seed_from, workers_for
 from hiercode.estimators.inputs import checked_classes, checked_features
 from hiercode.estimators.scores import Paths, classes_and_root
-from hiercode.hierarchy import Hierarchy
-from hiercode.splits import validation_masks
 from hiercode.weighting.schemes import Scheme
 
 

@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from hiercode.arrays import Array, Matrix
-from hiercode.ensemble import EstimatorEnsemble, LinearEnsemble
-from hiercode.parallel import Workers, progress
-from hiercode.svm import Svm, estimated_seconds, fit_exclusively, fit_hyperplane
-from hiercode.text import scaled
+from hiercode.core.arrays import Array, Matrix
+from hiercode.features.terms import scaled
+from hiercode.learning.ensemble import EstimatorEnsemble, LinearEnsemble
+from hiercode.learning.svm import Svm, estimated_seconds, fit_exclusively, fit_hyperplane
+from hiercode.runtime.workers import Workers, progress
 from hiercode.weighting.schemes import Scheme
 from hiercode.weighting.statistics import Cells, TermStatistics
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from hiercode.arrays import Array, Matrix
+from hiercode.core.arrays import Array, Matrix
 
 
 def checked_features(estimator: Any, X: Any, reset: bool, as_counts: bool) -> Matrix:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.hierarchy import ClassPath, without_shared_root
-from hiercode.metrics import jaccards
+from hiercode.core.hierarchy import ClassPath, without_shared_root
+from hiercode.core.metrics import jaccards
 
 Paths = Mapping[Any, str | Sequence[str]]
 

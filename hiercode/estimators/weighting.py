@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hiercode.arrays import Array
+from hiercode.core.arrays import Array
 from hiercode.estimators.fitting import LabelProblems, fit_ensemble, seed_from, workers_for
 from hiercode.estimators.inputs import as_sets, checked_features, checked_labels
-from hiercode.text import scaled
+from hiercode.features.terms import scaled
 from hiercode.weighting.relevance import chosen_labels, label_factors
 from hiercode.weighting.schemes import Scheme
 

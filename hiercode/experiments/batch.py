@@ -7,12 +7,12 @@ from pathlib import Path
 
 from hiercode.config.batch import Job
 from hiercode.config.schema import Sizes
-from hiercode.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
+from hiercode.core.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
 from hiercode.experiments.kinds import KINDS
 from hiercode.experiments.runner import LOG, Conditions, run_experiment
-from hiercode.files import csv_bytes, read_csv
-from hiercode.folders import OutputFolder
-from hiercode.notices import log_only, logged_to, notice
+from hiercode.runtime.files import csv_bytes, read_csv
+from hiercode.runtime.folders import OutputFolder
+from hiercode.runtime.notices import log_only, logged_to, notice
 
 
 @dataclass

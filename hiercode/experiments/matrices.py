@@ -8,26 +8,26 @@ from decimal import Decimal
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import count_columns, draw_columns, list_columns
 from hiercode.coding.kernel import score_list
 from hiercode.coding.properties import Columns, Joint, describe_columns
 from hiercode.coding.tally import Tally
 from hiercode.config.schema import Config
+from hiercode.core.arrays import Array
+from hiercode.core.errors import ConfigError, counted
+from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.metrics import auc, confusion, f1, jaccards
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import split
-from hiercode.errors import ConfigError, counted
 from hiercode.experiments.kinds import Plan, Tables
 from hiercode.experiments.matrix_tables import Draw, Selected, Size, tabulate
 from hiercode.experiments.scoring import Scoring, seconds_per_matrix
 from hiercode.experiments.stages import Stages
 from hiercode.experiments.terms import rough_stored_values
 from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
-from hiercode.hierarchy import ClassPath, Hierarchy
-from hiercode.metrics import auc, confusion, f1, jaccards
-from hiercode.notices import notice
-from hiercode.svm import estimated_seconds
+from hiercode.learning.svm import estimated_seconds
+from hiercode.runtime.notices import notice
 
 MAX_COLUMNS = 30_000
 MAX_STORED_VOTES = 2 * 10**8

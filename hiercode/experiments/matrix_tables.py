@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.columns import count_columns
 from hiercode.coding.properties import Joint, relations, separations
 from hiercode.coding.tally import Summary, Tally, histogram, intervals, summarise
 from hiercode.config.schema import Config
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.kinds import Tables
-from hiercode.hierarchy import Hierarchy
 
 _FIELDS = {
     "jaccard": ("matrices", "exhaustive", *Summary._fields),

@@ -9,18 +9,19 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from hiercode import __version__, record
+from hiercode import __version__
 from hiercode.config.schema import Config
+from hiercode.core.errors import DataError, Stopped, some
 from hiercode.datasets.load import fingerprint, load_corpus
-from hiercode.errors import DataError, Stopped, some
 from hiercode.experiments.kinds import KINDS, Kind
 from hiercode.experiments.stages import Stages
-from hiercode.files import csv_bytes, digest, json_bytes, writing
-from hiercode.folders import OutputFolder
-from hiercode.notices import log_only, logged_to, notice
-from hiercode.parallel import Workers
-from hiercode.record import Record, read_record
-from hiercode.stopping import Stopper
+from hiercode.runtime import record
+from hiercode.runtime.files import csv_bytes, digest, json_bytes, writing
+from hiercode.runtime.folders import OutputFolder
+from hiercode.runtime.notices import log_only, logged_to, notice
+from hiercode.runtime.record import Record, read_record
+from hiercode.runtime.stopping import Stopper
+from hiercode.runtime.workers import Workers
 
 LOG = "hiercode.log"
 

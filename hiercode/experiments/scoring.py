@@ -7,12 +7,12 @@ from functools import partial, reduce
 
 import numpy as np
 
-from hiercode.arrays import Arrays
 from hiercode.coding import space, tally
 from hiercode.coding.ballots import Ballots
 from hiercode.coding.kernel import score_grid, score_list
 from hiercode.coding.properties import Columns, Joint, tally_jointly
 from hiercode.coding.tally import Tally
+from hiercode.core.arrays import Arrays
 from hiercode.experiments.stages import Stage, Stages
 
 UNIT_SECONDS = 0.8

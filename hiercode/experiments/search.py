@@ -7,25 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array, Arrays
 from hiercode.coding import codes, search
 from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import count_columns, list_columns
 from hiercode.coding.decoders import Decoder, top_down
 from hiercode.coding.kernel import score_list
 from hiercode.config.schema import Config
+from hiercode.core.arrays import Array, Arrays
+from hiercode.core.errors import ConfigError, counted
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.core.metrics import jaccards
+from hiercode.core.significance import bootstrap_interval
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import split
-from hiercode.errors import ConfigError, counted
 from hiercode.experiments.kinds import KINDS, Plan, Tables
 from hiercode.experiments.matrix_tables import matrix_rows
 from hiercode.experiments.stages import Stage, Stages
 from hiercode.experiments.terms import rough_stored_values
 from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
-from hiercode.hierarchy import Hierarchy
-from hiercode.metrics import jaccards
-from hiercode.significance import bootstrap_interval
-from hiercode.svm import estimated_seconds
+from hiercode.learning.svm import estimated_seconds
 
 CHAINS = 2
 RANDOM_CODES = 3

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.arrays import Arrays
-from hiercode.errors import HiercodeError
-from hiercode.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
-from hiercode.notices import notice
-from hiercode.parallel import Workers, progress
-from hiercode.stopping import Stopper
+from hiercode.core.arrays import Arrays
+from hiercode.core.errors import HiercodeError
+from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
+from hiercode.runtime.notices import notice
+from hiercode.runtime.stopping import Stopper
+from hiercode.runtime.workers import Workers, progress
 
 SAVE_EVERY_SECONDS = 3.0
 # A large checkpoint is saved less often, so that saving stays a small share of the run.

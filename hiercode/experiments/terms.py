@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hiercode.arrays import Array, Matrix
 from hiercode.config.schema import Features
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import DataError
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import DataError
-from hiercode.notices import notice
-from hiercode.text import count_terms, damped, document_frequencies, frequent_terms, is_stop_word, with_terms
+from hiercode.features.terms import count_terms, damped, document_frequencies, frequent_terms, is_stop_word, with_terms
+from hiercode.runtime.notices import notice
 
 
 def term_counts(corpus: Corpus, features: Features) -> Matrix:

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array, Arrays, Matrix
 from hiercode.coding.columns import with_fixed_sign
 from hiercode.config.schema import Config
+from hiercode.core.arrays import Array, Arrays, Matrix
+from hiercode.core.errors import DataError, some
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.core.splits import assign_folds
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import DataError, some
 from hiercode.experiments.stages import Stage, Stages
 from hiercode.experiments.terms import Vocabulary, note_unconverged, term_counts
-from hiercode.files import digest
-from hiercode.hierarchy import Hierarchy
-from hiercode.notices import notice
-from hiercode.splits import assign_folds
-from hiercode.svm import Svm, estimated_seconds, fit_hyperplane
-from hiercode.text import document_frequencies, scaled, smoothed_idf
+from hiercode.features.terms import document_frequencies, scaled, smoothed_idf
+from hiercode.learning.svm import Svm, estimated_seconds, fit_hyperplane
+from hiercode.runtime.files import digest
+from hiercode.runtime.notices import notice
 
 UNIT_SECONDS = 0.5
 

@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array, Arrays, Matrix
 from hiercode.config.schema import Config
+from hiercode.core.arrays import Array, Arrays, Matrix
+from hiercode.core.errors import ConfigError, DataError, counted, some
+from hiercode.core.hierarchy import ClassPath
+from hiercode.core.metrics import confusion, multilabel_scores
+from hiercode.core.significance import holm, paired_t_test
+from hiercode.core.splits import repeated_folds
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import ConfigError, DataError, counted, some
 from hiercode.experiments.kinds import Plan, Tables
 from hiercode.experiments.stages import Stage, Stages
 from hiercode.experiments.terms import Vocabulary, note_unconverged, rough_stored_values, term_counts
-from hiercode.hierarchy import ClassPath
-from hiercode.metrics import multilabel_scores
-from hiercode.notices import notice
-from hiercode.significance import holm, paired_t_test
-from hiercode.splits import repeated_folds
-from hiercode.svm import estimated_seconds
-from hiercode.text import damped
+from hiercode.features.terms import damped, scaled
+from hiercode.learning.svm import Svm, estimated_seconds, fit_hyperplane
+from hiercode.runtime.notices import notice
 from hiercode.weighting import published
-from hiercode.weighting.relevance import score_fold
 from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.statistics import Cells, TermStatistics
 
 UNIT_SECONDS = 2.5
 _SCORES = ("hamming_loss", "micro_f1", "macro_f1")
@@ -201,3 +201,35 @@ def _tests_across_sets(means: list[dict[Scheme, float]]) -> Iterator[Sequence[ob
         differences = np.array([own[a] - own[b] for own in means if a in own and b in own])
         if len(differences) > 1:
             yield "paired", str(a), str(b), differences.mean(), paired_t_test(differences)
+
+
+def score_fold(
+    counts: tuple[Matrix, Matrix],
+    labels: tuple[Array, Array],
+    schemes: list[Scheme],
+    normalise: bool,
+    svm: Svm,
+    seed: int,
+) -> Iterator[tuple[Array, int]]:
+    """Train on the first of each pair and test on the second.
+
+    Yields, for each scheme, the confusion counts per label and the number of SVMs that did not converge.
+    """
+    (train_counts, test_counts), (train_labels, test_labels) = counts, labels
+    # A label that only the test documents have is not among the "others" of any weight.
+    trained = np.flatnonzero(train_labels.any(axis=0))
+    statistics = TermStatistics(train_counts, train_labels[:, trained])
+    test_squares = test_counts.power(2)
+    for scheme in schemes:
+        guesses = np.zeros(test_labels.shape, dtype=bool)
+        unconverged = 0
+        for position, label in enumerate(trained):
+            if position == 0 or not scheme.same_for_all_labels:
+                factors = scheme.factors(Cells(statistics, position))
+                train = scaled(train_counts, factors, normalise)
+                # Two products cost far less than weighting the test documents.
+                lengths = np.sqrt(test_squares @ factors**2) if normalise else np.ones(1)
+            weights, intercept, converged = fit_hyperplane(train, train_labels[:, label], svm, seed)
+            guesses[:, label] = test_counts @ (weights * factors) / np.where(lengths > 0, lengths, 1) + intercept > 0
+            unconverged += not converged
+        yield confusion(test_labels, guesses), unconverged

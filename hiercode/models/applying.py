@@ -7,17 +7,17 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Matrix
 from hiercode.config.schema import Dataset
+from hiercode.core.arrays import Matrix
+from hiercode.core.errors import ConfigError, DataError, counted
+from hiercode.core.hierarchy import ClassPath
+from hiercode.core.metrics import f1, hierarchical_scores, multilabel_scores
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.userfiles import note_unseen_labels, read_for_model
-from hiercode.errors import ConfigError, DataError, counted
-from hiercode.hierarchy import ClassPath
-from hiercode.metrics import f1, hierarchical_scores, multilabel_scores
 from hiercode.models.model import Model
-from hiercode.notices import notice
+from hiercode.runtime.notices import notice
 
 BATCH_DOCUMENTS = 1000
 BATCH_CHARACTERS = 2**21

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.arrays import Array, Matrix
 from hiercode.coding.codes import predicted_class
 from hiercode.coding.decoders import Decoder
-from hiercode.ensemble import LinearEnsemble
-from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.learning.ensemble import LinearEnsemble
 from hiercode.models.vectoriser import Vectoriser
 from hiercode.weighting.relevance import chosen_labels
 

@@ -10,16 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from hiercode import __version__
-from hiercode.arrays import Arrays, Matrix
 from hiercode.coding.decoders import DECODERS
-from hiercode.ensemble import LinearEnsemble
-from hiercode.errors import DataError, HiercodeError
-from hiercode.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
-from hiercode.hierarchy import Hierarchy
+from hiercode.core.arrays import Arrays, Matrix
+from hiercode.core.errors import DataError, HiercodeError
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.features.terms import Counting, TermKind
+from hiercode.learning.ensemble import LinearEnsemble
 from hiercode.models.model import Decoding, Model, Thresholding
 from hiercode.models.vectoriser import Block, Vectoriser
-from hiercode.text import Counting, TermKind
-from hiercode.textfiles import reading
+from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
+from hiercode.runtime.textfiles import reading
 
 FORMAT_VERSION = 1
 _DESCRIPTION = "model.json"

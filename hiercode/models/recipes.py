@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.arrays import Array, Matrix
 from hiercode.coding import codes
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import DataError
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.ensemble import LinearEnsemble
-from hiercode.errors import DataError
 from hiercode.estimators.coding import CodingMatrixClassifier
 from hiercode.estimators.fitting import DEFAULT_SVM
 from hiercode.estimators.weighting import WeightedBinaryRelevance
-from hiercode.hierarchy import ClassPath, Hierarchy
+from hiercode.features.terms import Counting, TermCounts, TermKind
+from hiercode.learning.ensemble import LinearEnsemble
 from hiercode.models.vectoriser import TERM_KINDS, Block, Vectoriser, count_with_lead
-from hiercode.parallel import Workers
-from hiercode.text import Counting, TermCounts, TermKind
+from hiercode.runtime.workers import Workers
 
 IDF = "sidf"
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hiercode.arrays import Array
 from hiercode.coding.codes import predicted_class
 from hiercode.coding.decoders import Decoder
-from hiercode.hierarchy import Hierarchy
-from hiercode.metrics import confusion, hierarchical_scores, multilabel_scores
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.core.metrics import confusion, hierarchical_scores, multilabel_scores
 from hiercode.models.model import softmax
 from hiercode.weighting.relevance import chosen_labels
 

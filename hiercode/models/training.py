@@ -14,16 +14,16 @@ import numpy as np
 from hiercode.coding import codes
 from hiercode.coding.decoders import DECODERS
 from hiercode.config import schema
+from hiercode.core.errors import ConfigError, DataError, some
+from hiercode.core.splits import validation_masks
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.matrixfile import read_matrix
-from hiercode.ensemble import LinearEnsemble
-from hiercode.errors import ConfigError, DataError, some
+from hiercode.learning.ensemble import LinearEnsemble
 from hiercode.models import rules
 from hiercode.models.model import Decoding, Model, Thresholding
 from hiercode.models.recipes import IDF, Recipe, Workbench
-from hiercode.notices import notice
-from hiercode.parallel import Workers
-from hiercode.splits import validation_masks
+from hiercode.runtime.notices import notice
+from hiercode.runtime.workers import Workers
 
 METRICS = {False: ("jaccard", "accuracy", "hierarchical_f1"), True: ("micro_f1", "macro_f1", "hamming_loss")}
 # Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.

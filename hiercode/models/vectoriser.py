@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Array, Matrix
-from hiercode.text import (
+from hiercode.core.arrays import Array, Matrix
+from hiercode.features.terms import (
     Counting,
     TermCounts,
     TermKind,

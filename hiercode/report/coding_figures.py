@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy import stats
 
-from hiercode.arrays import Array
+from hiercode.core.arrays import Array
 from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
 from hiercode.report.results import Result, Rows
 

@@ -5,7 +5,6 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 
-from hiercode.folders import OutputFolder
 from hiercode.report.coding_figures import coding_figures
 from hiercode.report.figures import Plot, house_style
 from hiercode.report.matrix_figure import matrix_figure
@@ -13,6 +12,7 @@ from hiercode.report.results import Result, find_results
 from hiercode.report.summaries import best_row, summarise
 from hiercode.report.table import Table, number
 from hiercode.report.weighting_items import weighting_items
+from hiercode.runtime.folders import OutputFolder
 
 PAGE = "index.html"
 _HEAD = """<!doctype html>

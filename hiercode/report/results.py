@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hiercode import record
-from hiercode.errors import DataError, some
-from hiercode.files import read_csv
-from hiercode.notices import notice
-from hiercode.record import Record, read_record
+from hiercode.core.errors import DataError, some
+from hiercode.runtime import record
+from hiercode.runtime.files import read_csv
+from hiercode.runtime.notices import notice
+from hiercode.runtime.record import Record, read_record
 
 Rows = list[dict[str, str]]
 

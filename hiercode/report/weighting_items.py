@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
+from hiercode.core.significance import paired_t_test
 from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
 from hiercode.report.results import Result
 from hiercode.report.summaries import distinct
 from hiercode.report.table import Table, number
-from hiercode.significance import paired_t_test
 from hiercode.weighting import published
 from hiercode.weighting.schemes import relevance
 

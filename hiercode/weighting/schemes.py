@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.errors import ConfigError, suggest
-from hiercode.text import smoothed_idf
+from hiercode.core.arrays import Array
+from hiercode.core.errors import ConfigError, suggest
+from hiercode.features.terms import smoothed_idf
 
 if TYPE_CHECKING:
     from hiercode.weighting.statistics import Cells

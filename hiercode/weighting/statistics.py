@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Array, Matrix
+from hiercode.core.arrays import Array, Matrix
 
 _CELLS_AT_ONCE = 2**21
 

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.classfolders import read_folders
 from hiercode.datasets.formats.delimited import read_delimited
@@ -19,8 +20,15 @@ from hiercode.datasets.formats.lineformats import (
 )
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.formats.xlsx import read_xlsx
-from hiercode.errors import DataError
-from hiercode.textfiles import MAX_RECORD_CHARACTERS, MAX_UNPACKED_BYTES, STDIN, open_bytes, read_lines, reading, shown
+from hiercode.runtime.textfiles import (
+    MAX_RECORD_CHARACTERS,
+    MAX_UNPACKED_BYTES,
+    STDIN,
+    open_bytes,
+    read_lines,
+    reading,
+    shown,
+)
 
 _LINES_TO_JUDGE_BY = 20
 _RECORDS_TO_FIND_FIELDS_IN = 1000

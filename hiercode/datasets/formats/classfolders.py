@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from hiercode.core.errors import DataError
 from hiercode.datasets.formats.table import Row, Table
-from hiercode.errors import DataError
-from hiercode.folders import PRIVATE
-from hiercode.textfiles import read_lines, reading
+from hiercode.runtime.folders import PRIVATE
+from hiercode.runtime.textfiles import read_lines, reading
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 

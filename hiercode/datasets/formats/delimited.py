@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import chain, islice, tee
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import ConfigError, DataError
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import filled, header_position, to_table
 from hiercode.datasets.formats.table import Table
-from hiercode.errors import ConfigError, DataError
-from hiercode.notices import notice
-from hiercode.textfiles import MAX_RECORD_CHARACTERS
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import MAX_RECORD_CHARACTERS
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _OPEN_QUOTE = re.compile(r'"(?:[^"]|"")*+')

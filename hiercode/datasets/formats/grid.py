@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError, counted, some
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.table import Row, Table
-from hiercode.errors import DataError, counted, some
-from hiercode.notices import notice
+from hiercode.runtime.notices import notice
 
 HEADER_WITHIN = 30
 

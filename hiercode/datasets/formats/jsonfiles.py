@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from hiercode.core.errors import DataError, some, suggest
 from hiercode.datasets.formats.table import Cell, Row, Table
-from hiercode.errors import DataError, some, suggest
 
 
 def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hiercode.datasets.formats.table import Row, Table
-from hiercode.notices import notice
+from hiercode.runtime.notices import notice
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 LIBSVM_LINE = re.compile(r"(?:[-+.\d]+(?:,\s*[-+.\d]+)*+\s+)?(?:qid:\d+\s+)?(?:\d+:[-+.\deE]+(?:\s+|$))++(?:#.*)?")

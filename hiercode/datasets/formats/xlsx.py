@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError, HiercodeError, some, suggest
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import HEADER_WITHIN, to_table
 from hiercode.datasets.formats.table import Table
-from hiercode.errors import DataError, HiercodeError, some, suggest
-from hiercode.files import DAMAGED_ARCHIVE
-from hiercode.notices import notice
-from hiercode.textfiles import unpacked_limit
+from hiercode.runtime.files import DAMAGED_ARCHIVE
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import unpacked_limit
 
 
 def read_xlsx(source: str, stream: IO[bytes], dataset: Dataset) -> Table:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from hiercode.errors import DataError
+from hiercode.core.errors import DataError
 
 
 @dataclass(frozen=True)

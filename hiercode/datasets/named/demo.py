@@ -3,8 +3,8 @@
 import random
 from itertools import accumulate, product
 
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.hierarchy import ClassPath, Hierarchy
 
 NOTICE = "The demo corpus is synthetic: its scores show how hiercode works and say nothing about real text."
 _TREE = [("animals", "birds"), ("animals", "fish"), ("plants", "trees"), ("plants", "herbs")]

@@ -6,10 +6,10 @@ import urllib.request
 from pathlib import Path
 from typing import IO
 
+from hiercode.core.errors import DataError
 from hiercode.datasets.named.catalog import Download
-from hiercode.errors import DataError
-from hiercode.files import replacing, writing
-from hiercode.parallel import progress
+from hiercode.runtime.files import replacing, writing
+from hiercode.runtime.workers import progress
 
 MAX_BYTES = 2**28
 

@@ -5,10 +5,10 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 
+from hiercode.core.errors import ConfigError, DataError, suggest
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import ConfigError, DataError, suggest
-from hiercode.hierarchy import ClassPath, Hierarchy
-from hiercode.textfiles import read_lines
+from hiercode.runtime.textfiles import read_lines
 
 ROOT = "Top"
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hiercode.core.errors import DataError
+from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.errors import DataError
-from hiercode.hierarchy import Hierarchy
 
 STORIES = 21_578
 _DESCRIPTIONS = "cat-descriptions_120396.txt"

@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
-from hiercode.errors import ConfigError, DataError
-from hiercode.notices import notice
+from hiercode.core.errors import ConfigError, DataError
+from hiercode.runtime.notices import notice
 
 STDIN = Path("-")
 MAX_RECORD_CHARACTERS = 2**26

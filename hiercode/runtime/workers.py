@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from hiercode import notices
-from hiercode.errors import ConfigError, HiercodeError
+from hiercode.core.errors import ConfigError, HiercodeError
+from hiercode.runtime import notices
 
 # Starting worker processes takes seconds, so shorter work is done sooner without them.
 WORTH_PROCESSES_SECONDS = 6.0

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from hiercode.arrays import Array
+from hiercode.core.arrays import Array
 
 
 def _strata(labels: Sequence[Sequence[Hashable]]) -> list[Array]:

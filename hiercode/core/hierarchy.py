@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.errors import DataError
+from hiercode.core.arrays import Array
+from hiercode.core.errors import DataError
 
 ClassPath = tuple[str, ...]
 """The names from just below the root down to a class. The root itself is `()`."""

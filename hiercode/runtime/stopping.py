@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hiercode.errors import Stopped
+from hiercode.core.errors import Stopped
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

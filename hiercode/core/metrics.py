@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hiercode.arrays import Array
-from hiercode.hierarchy import ClassPath, overlap
+from hiercode.core.arrays import Array
+from hiercode.core.hierarchy import ClassPath, overlap
 
 
 def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hiercode.files import writing
+from hiercode.runtime.files import writing
 
 _log = logging.getLogger("hiercode")
 _log.addHandler(logging.NullHandler())

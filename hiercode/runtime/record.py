@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from hiercode.errors import DataError
-from hiercode.files import file_digest, json_bytes
+from hiercode.core.errors import DataError
+from hiercode.runtime.files import file_digest, json_bytes
 
 NAME = "run.json"
 FORMAT_VERSION = 1

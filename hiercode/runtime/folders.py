@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hiercode.errors import FolderBusyError, HiercodeError
-from hiercode.files import digest, file_digest, json_bytes, write_bytes, writing
+from hiercode.core.errors import FolderBusyError, HiercodeError
+from hiercode.runtime.files import digest, file_digest, json_bytes, write_bytes, writing
 
 PRIVATE = ".hiercode"
 

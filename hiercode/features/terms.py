@@ -12,7 +12,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from hiercode.arrays import Array, Matrix
+from hiercode.core.arrays import Array, Matrix
 
 TermKind = Literal["words", "phrases", "characters"]
 Counting = Literal["raw", "sublinear", "binary"]

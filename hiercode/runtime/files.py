@@ -15,8 +15,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from hiercode.arrays import Arrays
-from hiercode.errors import HiercodeError
+from hiercode.core.arrays import Arrays
+from hiercode.core.errors import HiercodeError
 
 # A spreadsheet runs a cell that starts like this. Leading apostrophes count, so escaping is reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

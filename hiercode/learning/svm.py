@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from hiercode.arrays import Array, Matrix
+from hiercode.core.arrays import Array, Matrix
 
 # liblinear has one random state per process, so seeded fits would differ under threads.
 _ONE_FIT_AT_A_TIME = threading.RLock()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hiercode.arrays import Array
+from hiercode.core.arrays import Array
 
 
 def paired_t_test(differences: Array, test_to_train: float = 0.0) -> float:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hiercode.arrays import Array, Matrix
-from hiercode.text import scaled
+from hiercode.core.arrays import Array, Matrix
+from hiercode.features.terms import scaled
 
 
 @dataclass(frozen=True)

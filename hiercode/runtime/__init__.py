@@ -1,0 +1,1 @@
+"""What a run needs of its machine: files, locks, signals, notices and workers."""
