@@ -5,6 +5,7 @@ A class is a tuple of names below the root, and a tree is a list of classes in t
 
 import math
 import statistics
+from collections import Counter
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -75,3 +76,39 @@ def class_loss(decoder, row, values):
         "exponential": lambda u: math.exp(-u),
     }[decoder]
     return statistics.mean(loss(entry * value) for entry, value in zip(row, values, strict=True) if entry)
+
+
+def svm_objective(rows, signs, costs, weights, intercept, loss):
+    """What liblinear minimises: the intercept is regularised like a weight."""
+    total = (sum(weight**2 for weight in weights) + intercept**2) / 2
+    for row, sign, cost in zip(rows, signs, costs, strict=True):
+        if sign:
+            shortfall = max(0, 1 - sign * (sum(x * w for x, w in zip(row, weights, strict=True)) + intercept))
+            total += cost * (shortfall if loss == "hinge" else shortfall**2)
+    return total
+
+
+def weight_fold(scheme, training, test, vocabulary_size, make_svm):
+    """The Hamming loss of one fold of `weight`. A document is a list of words and a set of labels."""
+    present, labels = [set(words) for words, _ in training], [own for _, own in training]
+    frequency = Counter(term for terms in present for term in terms)
+    vocabulary = sorted(frequency, key=lambda term: (-frequency[term], term))[:vocabulary_size]
+    every_label = set().union(*(own for _, own in training + test))
+
+    def vector(words, factors):
+        values = [words.count(term) * factor for term, factor in zip(vocabulary, factors, strict=True)]
+        length = math.hypot(*values) or 1
+        return [value / length for value in values]
+
+    wrong = 0
+    for label in every_label:
+        if scheme == "idf":
+            factors = [math.log10(len(training) / frequency[term]) for term in vocabulary]
+        else:
+            factors = [relevance_factor(scheme, present, labels, term, label) for term in vocabulary]
+        guesses = [False] * len(test)
+        if any(label in own for own in labels):
+            svm = make_svm().fit([vector(words, factors) for words, _ in training], [label in own for own in labels])
+            guesses = svm.predict([vector(words, factors) for words, _ in test])
+        wrong += sum(guess != (label in own) for guess, (_, own) in zip(guesses, test, strict=True))
+    return wrong / (len(test) * len(every_label))

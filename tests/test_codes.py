@@ -81,6 +81,16 @@ def test_loss_decoders_equal_the_naive_twin(tree, decoder, seed):
     assert scores.argmax() in tree.leaves
 
 
+@given(st.sampled_from(list(LOSSES)), st.sampled_from([codes.one_vs_rest, codes.levels_code]), seeds)
+def test_wide_codes_equal_the_naive_twin_even_beside_a_huge_value(decoder, code, seed):
+    tree = Hierarchy.from_paths((str(leaf // 10), str(leaf)) for leaf in range(70))
+    matrix = code(tree)
+    values = np.random.default_rng(seed).normal(size=matrix.shape[1]).round(1)
+    values[seed % len(values)] = 45
+    expected = [naive.class_loss(decoder, matrix[leaf].tolist(), values.tolist()) for leaf in tree.leaves]
+    assert -Decoder(tree, matrix, decoder).scores(values[None])[0, tree.leaves] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("name", [*LOSSES, "vote"])
 def test_decoding_many_documents_equals_one_at_a_time(name):
     decoder, values = Decoder(SEVEN, codes.tree_code(SEVEN), name), np.random.default_rng(0).normal(size=(600, 3))

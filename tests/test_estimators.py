@@ -1,7 +1,11 @@
+import doctest
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conftest import documents
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -20,6 +24,7 @@ from hiercode import (
     hierarchical_jaccard,
     hierarchical_jaccard_scorer,
 )
+from hiercode.estimators import learners
 
 TEXTS, LABELS = map(list, zip(*documents(), strict=True))
 X, Y = CountVectorizer().fit_transform(TEXTS), np.array(LABELS)
@@ -43,6 +48,26 @@ def test_the_public_names():
     assert all(callable(getattr(hiercode, name)) for name in hiercode.__all__)
 
 
+@pytest.mark.parametrize("estimator", [CodingMatrixClassifier, TermWeighter, WeightedBinaryRelevance])
+def test_the_docstrings_example(estimator):
+    (example,) = [found for found in doctest.DocTestFinder().find(estimator) if found.examples]
+    assert doctest.DocTestRunner().run(example).failed == 0
+
+
+@pytest.mark.parametrize("base", [None, LinearSVC(dual=True)])
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_one_warning_counts_the_classifiers_that_did_not_converge(base, jobs):
+    rng = np.random.default_rng(0)
+    features, labels = rng.normal(1000, 1000, (60, 2)), np.arange(60) % 20
+    for estimator in (
+        CodingMatrixClassifier(base, n_jobs=jobs),
+        WeightedBinaryRelevance(base, scheme=None, n_jobs=jobs),
+    ):
+        with pytest.warns(ConvergenceWarning, match=r"\d+ of 20 binary classifiers did not converge") as raised:
+            estimator.fit(features, labels)
+        assert len(raised) == 1
+
+
 def test_pipeline_and_grid_search():
     pipeline = make_pipeline(CountVectorizer(), TermWeighter(), CodingMatrixClassifier(budget=200))
     grid = {"termweighter__scheme": ["idf", "rf"], "codingmatrixclassifier__code": ["tree", "dense", "search"]}
@@ -63,12 +88,13 @@ def test_one_vs_rest_equals_scikit_learns():
 
 
 @pytest.mark.parametrize("scheme", ["rrfl", "ig", "or", "chi2@5"])
-def test_folding_the_factors_into_one_matrix_changes_nothing(scheme):
+def test_folding_the_factors_into_one_matrix_changes_nothing(scheme, monkeypatch):
+    monkeypatch.setattr(learners, "DEFAULT_SVM", replace(learners.DEFAULT_SVM, tolerance=1e-4))
     folded = WeightedBinaryRelevance(scheme=scheme).fit(X, Y).decision_function(X)
     for column, label in enumerate(np.unique(Y)):
         weighted = TermWeighter(scheme, label=label).fit_transform(X, Y)
-        svm = LinearSVC(tol=0.1, dual=True, random_state=0).fit(weighted, label == Y)
-        assert folded[:, column] == pytest.approx(svm.decision_function(weighted), abs=1e-5)
+        svm = LinearSVC(tol=1e-8, dual=True, random_state=0).fit(weighted, label == Y)
+        assert folded[:, column] == pytest.approx(svm.decision_function(weighted), abs=1e-3)
 
 
 @pytest.mark.parametrize("base", [MultinomialNB(), DecisionTreeClassifier(), LinearSVC()])

@@ -4,15 +4,19 @@ import statistics
 import subprocess
 import sys
 from collections import Counter
-from itertools import combinations
+from functools import partial
+from itertools import combinations, compress
 from pathlib import Path
 
 import naive
 import numpy as np
 import pytest
 from conftest import LEAVES, csv_files, documents, rows_of, write, write_documents
+from sklearn.svm import LinearSVC
 
-from hiercode.experiments import votes, weight
+from hiercode.core.splits import repeated_folds
+from hiercode.experiments import columns
+from hiercode.learning import solvers
 
 FIELDS = {
     "jaccard": "dataset,m,matrices,exhaustive,mean,std,median,min,max,alpha,beta",
@@ -34,7 +38,14 @@ def test_help_imports_nothing_heavy():
 
 @pytest.mark.parametrize(
     "command",
-    ["enumerate --m 1-4 --properties", "sample --m 9 --n 30000", "search --m 4 --budget 500", "weight --repeats 2"],
+    [
+        "enumerate --m 1-4 --properties",
+        "sample --m 9 --n 30000",
+        "search --m 4 --budget 500",
+        "weight --repeats 2",
+        "enumerate --m 2 --solver lanes",
+        "weight --solver lanes",
+    ],
 )
 def test_jobs_change_no_byte_and_fields_are_as_published(cli, command):
     for jobs in (1, 2):
@@ -128,10 +139,8 @@ def test_nothing_is_chosen_on_the_test_labels(cli):
 
 
 def test_a_test_fold_changes_no_weight(cli, monkeypatch):
-    seen, original = [], weight.fit_hyperplane
-    monkeypatch.setattr(
-        weight, "fit_hyperplane", lambda *given: seen.append(given[0].toarray().tolist()) or original(*given)
-    )
+    seen, original = [], solvers._fit
+    monkeypatch.setattr(solvers, "_fit", lambda *given: seen.append(given[1].toarray().tolist()) or original(*given))
     write_documents(labels=("a", "b", "c|a"))
     write("c.yaml", "features: {vocabulary: 6}")
     for number, labels in enumerate([("a", "b", "c"), ("c", "c|b", "new")]):
@@ -141,14 +150,66 @@ def test_a_test_fold_changes_no_weight(cli, monkeypatch):
     assert half == 15 * 3 and seen[:half] == seen[half:]
 
 
+@pytest.mark.parametrize("solver", ["liblinear", "lanes"])
+def test_every_fold_of_weight_equals_the_naive_twin(cli, solver):
+    written = [*documents(("a", "a", "a", "b", "c", "d", "a|b", "c|d|a"), noise=20), ("lone words", "rare")]
+    write("d.csv", "text,label\n" + "".join(f"{text},{labels}\n" for text, labels in written))
+    write("c.yaml", "features: {vocabulary: 10}\nsvm: {c: 10, tolerance: 0.00001, max_iterations: 1000000}")
+    cli(f"weight --config c.yaml --data d.csv --repeats 2 --solver {solver} --out o")
+
+    corpus = [(text.split(), set(labels.split("|"))) for text, labels in written]
+    assigned = repeated_folds([sorted(labels) for _, labels in corpus], 3, seed=0, repeats=2)
+    make_svm = partial(LinearSVC, C=10, loss="hinge", tol=1e-7, max_iter=10**7, random_state=0)
+    losses = {}
+    for row in rows_of("o/folds.csv"):
+        held = assigned[int(row["repeat"])] == int(row["fold"])
+        training, test = list(compress(corpus, ~held)), list(compress(corpus, held))
+        assert float(row["hamming_loss"]) == pytest.approx(
+            naive.weight_fold(row["scheme"], training, test, 10, make_svm)
+        )
+        losses.setdefault(row["scheme"], []).append(row["hamming_loss"])
+    assert len(set(map(tuple, losses.values()))) == 4  # so the twin can tell the schemes apart
+
+
+def test_in_lanes_a_result_does_not_depend_on_what_else_is_asked(cli):
+    write("c.yaml", "dataset: {corpus: demo}\nsvm: {solver: lanes, tolerance: 0.5}\nsearch: {budget: 300}")
+    for alone, together, table in [
+        ("weight --scheme rrfl", "weight --scheme idf,rrfl,bns", "folds"),
+        ("search --m 5", "search --m 3-5", "search"),
+    ]:
+        cli(f"{alone} --config c.yaml --out alone --jobs 1")
+        cli(f"{together} --config c.yaml --out together --jobs 2")
+        few, many = rows_of(f"alone/{table}.csv"), rows_of(f"together/{table}.csv")
+        assert few and all(row in many for row in few)
+
+
+@pytest.mark.parametrize("solver", ["liblinear", "lanes"])
+@pytest.mark.parametrize("command", ["enumerate --m 1", "search --m 3 --budget 50", "weight --repeats 1"])
+def test_svms_that_do_not_converge_are_reported(cli, command, solver):
+    write("c.yaml", "dataset: {corpus: demo}\nsvm: {max_iterations: 2}")
+    assert "SVMs stopped at the limit of iterations" in cli(f"{command} --config c.yaml --solver {solver}").err
+
+
+def test_the_solver_counts_as_a_setting_only_where_it_is_not_the_default(cli):
+    cli("enumerate --config demo --m 2 --out o")
+    assert "Nothing to do" in cli("enumerate --config demo --m 2 --solver liblinear --out o").err
+    assert "now in o/earlier" in cli("enumerate --config demo --m 2 --solver lanes --out o").err
+    lanes, liblinear = rows_of("o/votes.csv"), rows_of(next(Path("o/earlier").glob("*/votes.csv")))
+    assert lanes != liblinear
+    for ours, theirs in zip(lanes, liblinear, strict=True):
+        assert [float(ours[f"c{j}"]) for j in range(36)] == pytest.approx(
+            [float(theirs[f"c{j}"]) for j in range(36)], abs=0.002
+        )
+
+
 def test_search_trains_each_column_once_a_training_set(cli, monkeypatch):
-    fits, original = Counter(), votes._decide
+    fits, original = Counter(), columns._decide
 
-    def counting(trainer, unit):
-        fits.update((len(trainer.folds), max(tuple(column), tuple(-column))) for column in unit[1].T)
-        return original(trainer, unit)
+    def counting(shared, unit):
+        fits.update((len(shared[0]), max(tuple(column), tuple(-column))) for column in unit[1].T)
+        return original(shared, unit)
 
-    monkeypatch.setattr(votes, "_decide", counting)
+    monkeypatch.setattr(columns, "_decide", counting)
     cli("search --config demo --m 3-5 --budget 2000 --jobs 1 --out o")
     assert set(fits.values()) == {1}
     scores = {row["method"]: float(row["test_jaccard"]) for row in rows_of("o/search.csv") if row["m"] == "3"}

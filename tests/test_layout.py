@@ -19,11 +19,17 @@ LAYERS = [
     "config",
     "datasets",
     "models",
-    "experiments",
     "report",
+    "experiments",
+    "api",
     "cli",
 ]
-USERS = {"joblib": ["runtime"], "tqdm": ["runtime"], "matplotlib": ["report"], "sklearn.svm": ["learning"]}
+USERS = {
+    "joblib": ["runtime"],
+    "tqdm": ["runtime"],
+    "matplotlib": ["report", "experiments"],
+    "sklearn.svm": ["learning"],
+}
 
 
 def page(name):

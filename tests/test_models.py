@@ -8,11 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import LEAVES, documents, rows_of, write, write_documents
-from strategies import SEVEN
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from strategies import SEVEN, seeds
 
 from hiercode.coding.codes import one_vs_rest
+from hiercode.core.metrics import confusion, multilabel_scores
+from hiercode.learning.calibration import THRESHOLDS, best_threshold
+from hiercode.learning.rules import Decoding, Thresholding
 from hiercode.models import applying
-from hiercode.models.model import Decoding
 
 MULTI = ("a", "b", "c", "a|b", "b|c")
 
@@ -28,6 +33,47 @@ def model(cli):
 def test_training_is_repeatable_whatever_the_jobs(cli, model):
     cli("train --data data.csv --model again --jobs 2")
     assert Path("again").read_bytes() == model.read_bytes()
+
+
+def test_c_and_the_solver_can_be_fixed(cli):
+    write_documents(noise=12)
+    scores = {}
+    for solver in ("lanes", "liblinear"):
+        cli(f"train --data data.csv --model m --c 0.05 --terms words --scheme sidf --code tree --solver {solver}")
+        about = json.loads(zipfile.ZipFile("m").read("model.json"))["about"]
+        assert (about["c"], about["solver"], about["unconverged"]) == (0.05, solver, 0)
+        scores[solver] = cli("evaluate --model m --data data.csv").metrics["accuracy"]
+    assert scores["lanes"] == pytest.approx(scores["liblinear"], abs=0.03)
+    assert "must be above 0" in cli("train --data data.csv --model m --c 0", status=2).err
+
+
+@pytest.mark.parametrize("solver", ["lanes", "liblinear"])
+def test_train_reports_svms_that_do_not_converge(cli, solver):
+    write("data.csv", "label\n" + "a\nb\n" * 20)
+    np.save("f.npy", np.random.default_rng(0).normal(1000, 1000, (40, 2)))
+    ran = cli(f"train --data data.csv --features f.npy --model m --c 1 --solver {solver}")
+    assert "1 SVM of the model, and 5 of the trials, did not converge" in ran.err
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_using_a_model_imports_nothing_heavy(model, command):
+    script = f"from hiercode.cli import main; assert not main('{command} --model m --data test.csv'.split())"
+    ran = subprocess.run([sys.executable, "-X", "importtime", "-c", script], capture_output=True, text=True, check=True)
+    assert "scipy.sparse" in ran.stderr and "numba" not in ran.stderr and "sklearn" not in ran.stderr
+
+
+@given(seeds, st.sampled_from(["micro_f1", "macro_f1", "hamming_loss"]))
+def test_the_best_threshold_equals_trying_each_in_full(seed, metric):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((30, 4)) < 0.3
+    decisions = truth + rng.normal(-1, 0.6, truth.shape)
+
+    def score(*option):
+        value = multilabel_scores(confusion(truth, Thresholding([], *option).choose(decisions)), 30)[metric]
+        return -value if metric == "hamming_loss" else value
+
+    found, *option = best_threshold(decisions, sparse.csr_matrix(truth), metric)
+    assert found == score(*option) == max(score(one, always) for one in THRESHOLDS for always in (False, True))
 
 
 def test_the_model_remembers_the_id_field(cli):

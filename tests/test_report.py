@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import rows_of, write, write_documents
 
-from hiercode.report.coding_figures import coding_figures, exponential_fit
+from hiercode.experiments.matrices.figures import coding_figures, exponential_fit
 from hiercode.report.results import Result
 from hiercode.report.table import Table
 

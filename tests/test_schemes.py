@@ -10,15 +10,16 @@ from strategies import seeds
 
 from hiercode.core.errors import ConfigError
 from hiercode.core.significance import bootstrap_interval, holm, paired_t_test
-from hiercode.report.weighting_items import example_weights
+from hiercode.experiments.weight.report import example_weights
 from hiercode.weighting import published
-from hiercode.weighting.relevance import label_factors
 from hiercode.weighting.schemes import FACTORS, Scheme
+from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
 
 
 def factors(scheme, counts, labels):
     counts = sparse.csr_matrix(np.array(counts, dtype=float))
-    return np.array(list(label_factors(counts, np.array(labels, dtype=bool), Scheme.parse(scheme))))
+    statistics = TermStatistics.count(counts, np.array(labels, dtype=bool))
+    return np.array([Scheme.parse(scheme).factors(Cells(statistics, label)) for label in range(statistics.labels)])
 
 
 def test_the_papers_table_2():
@@ -72,7 +73,6 @@ def test_hand_worked_values(scheme):
 def test_finite_for_a_term_or_label_in_no_document_or_in_all(scheme, labels):
     found = factors(scheme, [[0, 1, 1], [0, 1, 0], [0, 2, 0]], labels)
     assert np.isfinite(found).all()
-    assert not Scheme.parse(scheme).same_for_all_labels or (found == found[0]).all()
 
 
 def test_chi2_past_64_bits():
@@ -90,6 +90,18 @@ def test_relevance_equals_the_naive_twin(labels, scheme, seed):
         [naive.relevance_factor(scheme, present, own, term, label) for term in range(4)] for label in range(labels)
     ]
     assert factors(scheme, counts, mask) == pytest.approx(np.array(expected))
+
+
+@given(st.sampled_from(list(FACTORS)), seeds)
+def test_a_columns_factors_are_those_of_its_own_documents_relabelled(scheme, seed):
+    rng = np.random.default_rng(seed)
+    counts, classes, column = rng.poisson(0.8, (40, 5)), rng.integers(6, size=40), rng.integers(-1, 2, size=7)
+    column[classes[0]] = 1
+    signs = column[classes]
+    sides = [signs > 0, *(classes == other for other in np.unique(classes[signs < 0]))]
+    expected = factors(scheme, counts[signs != 0], np.column_stack(sides)[signs != 0])[0]
+    statistics = TermStatistics.count(sparse.csr_matrix(counts), np.eye(7)[classes])
+    assert Scheme.parse(scheme).factors(Cells(ColumnStatistics(statistics, column), 0)) == pytest.approx(expected)
 
 
 def test_products_roots_and_top_terms():

@@ -12,7 +12,8 @@ from strategies import seeds
 
 from hiercode.core.metrics import auc, confusion, hierarchical_scores, multilabel_scores
 from hiercode.core.splits import assign_folds, hold_out, validation_masks
-from hiercode.features.terms import count_terms, frequent_terms, with_terms, words
+from hiercode.features.matrices import frequent_terms, with_terms
+from hiercode.features.terms import count_terms, words
 
 
 @pytest.mark.parametrize(

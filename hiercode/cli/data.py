@@ -15,14 +15,9 @@ def data() -> None:
 @options.debug_option
 def list_() -> None:
     """Show the named corpora, and which are installed."""
-    from hiercode.datasets.named import catalog
-    from hiercode.report.table import Table
+    from hiercode import api
 
-    def status(name: str) -> str:
-        return "built in" if name not in catalog.DOWNLOADS else "installed" if catalog.find(name) else "missing"
-
-    rows = [[name, status(name), description] for name, description in catalog.DESCRIPTIONS.items()]
-    click.echo(Table("corpora", f"Data folder: {catalog.data_folder()}", ["corpus", "status", "content"], rows).text())
+    click.echo(api.list_corpora().text())
 
 
 @data.command()
@@ -37,16 +32,10 @@ def list_() -> None:
 @options.verbosity
 def fetch(names: tuple[str, ...], timeout: float) -> None:
     """Download corpora into the data folder."""
-    from hiercode.datasets.named import catalog, fetch
-    from hiercode.runtime.notices import notice
+    from hiercode import api
 
-    folder = catalog.data_folder()
     for name in names:
-        if not catalog.find(name):
-            for download in catalog.DOWNLOADS[name]:
-                if not (folder / download.path).exists():
-                    fetch.fetch(download, folder, timeout)
-        notice(f"{name} is installed in {catalog.locate(name)}")
+        api.fetch_corpus(name, timeout)
 
 
 @data.command()
@@ -56,10 +45,8 @@ def fetch(names: tuple[str, ...], timeout: float) -> None:
 @click.pass_obj
 def check(invocation: Invocation, file: str | None, config_name: str | None) -> None:
     """Show how FILE is understood, and what will hurt."""
-    from hiercode.datasets.check import describe
-    from hiercode.datasets.load import load_as_drawn
+    from hiercode import api
 
     if file:
         invocation.settings["dataset.data"] = "FILE", file
-    config = invocation.config(config_name)
-    click.echo("\n".join(describe(load_as_drawn(config.dataset, config.seed))))
+    click.echo("\n".join(api.check_data(invocation.config(config_name))))

@@ -24,9 +24,9 @@ def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None,
     return Conditions(Workers(jobs, scheduler), stopper, force)
 
 
-def _experiment(name: str, usual_config: str, help: str, *own: Decorator) -> click.Command:
+def _experiment(name: str, help: str, *flags: Decorator) -> click.Command:
     @click.command(name, help=help)
-    @together(*own, options.config_option, options.data_option)
+    @together(*flags, _solver, options.config_option, options.data_option)
     @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help=f"Default: results/<dataset>/{name}.")
     @together(options.seed_option, options.running, options.reading_test, options.hierarchy_option)
     @together(options.reading_labels, options.reading_texts)
@@ -34,20 +34,16 @@ def _experiment(name: str, usual_config: str, help: str, *own: Decorator) -> cli
     def command(invocation: Invocation, config_name: str | None, out: Path | None, **running: Any) -> None:
         conditions = _conditions(**running)
 
-        from hiercode.config.load import folder_name
-        from hiercode.experiments.runner import run_experiment
-        from hiercode.report.results import Result
-        from hiercode.report.summaries import summarise
+        from hiercode import api
 
-        config = invocation.config(config_name, usual_config)
-        out = out or Path("results", folder_name(config.name), name)
-        run_experiment(name, config, out, conditions)
+        summary = api.run_experiment(name, config_name, invocation.flags(), out, conditions)
         if not invocation.quiet:
-            click.echo("\n\n".join(table.text() for table in summarise(Result.open(out))))
+            click.echo("\n\n".join(table.text() for table in summary))
 
     return command
 
 
+_solver = setting("--solver", "svm.solver", "liblinear, or lanes: 16 SVMs at once.", "NAME")
 _sizes = setting("--m", "coding.m", "Columns in a matrix: 5, 1-8, 3,4,7 or all.", "SIZES")
 _validation_folds = setting(
     "--folds", "coding.folds", "Folds of the training documents, for choosing a matrix (default 5).", "N"
@@ -69,10 +65,9 @@ _scoring = together(
     _validation_folds,
 )
 
-enumerate_ = _experiment("enumerate", "odp7", "Score every coding matrix of the given sizes.", _sizes, _scoring)
+enumerate_ = _experiment("enumerate", "Score every coding matrix of the given sizes.", _sizes, _scoring)
 sample = _experiment(
     "sample",
-    "odp7",
     "Score coding matrices drawn uniformly.",
     _sizes,
     setting("--n", "coding.n", "Matrices to draw for each size (default 100000).", "N"),
@@ -82,7 +77,6 @@ sample = _experiment(
 )
 search = _experiment(
     "search",
-    "odp7",
     "Find a good coding matrix, on validation data alone.",
     setting("--m", "coding.m", "Columns in the matrix: 12, or several sizes such as 3-8.", "SIZES"),
     setting("--budget", "search.budget", "Candidate matrices to judge for each size (default 200000).", "N"),
@@ -92,7 +86,6 @@ search = _experiment(
 )
 weight = _experiment(
     "weight",
-    "reuters",
     "Cross-validate term weighting schemes by Hamming loss.",
     setting(
         "--scheme",
@@ -129,28 +122,14 @@ def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_
     """Run every experiment that the configs list."""
     conditions = _conditions(**running)
 
-    from hiercode.config.batch import Job, read_batch
-    from hiercode.config.load import find_config
-    from hiercode.core.errors import HiercodeError
+    from hiercode import api
     from hiercode.experiments import batch
-    from hiercode.experiments.runner import preview
 
-    paths = [find_config(name) for name in configs]
-    batches: dict[Path, list[Job]] = {}
-    for path in paths:
-        root, own = read_batch(path, out / path.stem if out and len(paths) > 1 else out, invocation.flags())
-        batches.setdefault(out or root, []).extend(own)
-    jobs, outcome = [job for own in batches.values() for job in own], batch.Outcome()
-    batch.check_folders(jobs, batches)
+    batches = api.read_batches(configs, invocation.flags(), out)
     if dry_run:
-        for job in jobs:
-            try:
-                click.echo(f"{job.folder}: {preview(job.command, job.config, job.folder, conditions)}")
-            except HiercodeError as error:
-                outcome.failures.append((job, error))
+        outcome = api.preview_batches(batches, conditions, click.echo)
     else:
-        for root, own in batches.items():
-            batch.run_batch(own, root, conditions, outcome, invocation.debug)
+        outcome = api.run_batches(batches, conditions, invocation.debug)
         if not invocation.quiet or outcome.failures:
             click.echo(str(outcome), err=invocation.quiet)
     for line in batch.failure_lines(outcome):
@@ -165,9 +144,9 @@ def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_
 @click.pass_obj
 def report(invocation: Invocation, folder: Path, out: Path | None) -> None:
     """Draw figures, tables and one HTML page from results."""
-    from hiercode.report.page import write_report
+    from hiercode import api
 
-    page = write_report(folder, out or folder / "report")
+    page = api.report(folder, out)
     if not invocation.quiet:
         click.echo(page)
 

@@ -14,6 +14,7 @@ from hiercode.core.errors import ConfigError
 if TYPE_CHECKING:
     from hiercode.config.schema import Dataset
     from hiercode.models.training import Training
+    from hiercode.models.trials import Trial
 
 _model = click.option(
     "--model", "model_path", required=True, type=click.Path(path_type=Path), metavar="FILE", help="The model file."
@@ -53,6 +54,8 @@ def _own_files(invocation: Invocation) -> "Dataset":
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
 @setting("--scheme", "model.scheme", "Term weights, fitted for each SVM, as in rrfl or 'sidf*sqrt(rf)'.", "NAME")
 @setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME")
+@setting("--c", "model.c", "The cost of errors.", "NUMBER")
+@setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")
 @together(options.config_option, options.seed_option, options.jobs_option, options.verbosity)
 @together(options.reading_test, options.hierarchy_option, options.reading_labels, options.reading_texts)
 @click.pass_obj
@@ -62,40 +65,35 @@ def train(invocation: Invocation, model_path: Path, config_name: str | None, job
 
     click.get_current_context().with_resource(Stopper().listening())
 
-    from hiercode.datasets.load import load_as_drawn
-    from hiercode.models import applying, modelfile, training
+    from hiercode import api
     from hiercode.runtime.workers import Workers
 
-    config = invocation.config(config_name)
-    corpus = load_as_drawn(config.dataset, config.seed)
-    modelfile.check_writable(model_path)
-    is_test = corpus.is_test
-    result = training.train(
-        corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, Workers(jobs)
-    )
-    modelfile.save_model(result.model, model_path)
+    training, test_scores = api.train(invocation.config(config_name), model_path, Workers(jobs))
     if not invocation.quiet:
-        click.echo(f"{_describe(result)}\nSaved {model_path}")
-        if is_test is not None:
-            scores, _ = applying.evaluate(result.model, corpus.take(is_test))
-            click.echo("On the test documents: " + ", ".join(f"{name} {value:.4f}" for name, value in scores.items()))
+        click.echo(f"{_describe(training)}\nSaved {model_path}")
+        if test_scores:
+            listed = ", ".join(f"{name} {value:.4f}" for name, value in test_scores.items())
+            click.echo(f"On the test documents: {listed}")
+
+
+def _trial_cells(trial: "Trial") -> list[str]:
+    recipe, rule = trial.recipe, trial.rule
+    terms = recipe.terms
+    if recipe.counting == "sublinear":
+        terms += ", sublinear"
+    if recipe.lead_weight > 1:
+        terms += f", title x{recipe.lead_weight}"
+    decision = rule.get("decoder") or f"above {rule['threshold']:g}"
+    if rule.get("at_least_one"):
+        decision += ", or the best"
+    code = f"{recipe.code}, m={recipe.m}" if recipe.m else recipe.code
+    return [terms, recipe.scheme or "none", code, f"{recipe.c:g}", decision, f"{abs(trial.score):.4f}"]
 
 
 def _describe(result: "Training") -> str:
     from hiercode.report.table import Table
 
-    rows = []
-    for trial in result.trials:
-        recipe, rule = trial.recipe, trial.rule
-        terms = (
-            recipe.terms
-            + ", sublinear" * (recipe.counting == "sublinear")
-            + f", title x{recipe.lead_weight}" * (recipe.lead_weight > 1)
-        )
-        decision = rule.get("decoder") or f"above {rule['threshold']:g}" + ", or the best" * rule["at_least_one"]
-        code = recipe.code + (f", m={recipe.m}" if recipe.m else "")
-        mark = "<- chosen" * (recipe == result.chosen.recipe)
-        rows.append([terms, recipe.scheme or "none", code, f"{recipe.c:g}", decision, f"{abs(trial.score):.4f}", mark])
+    rows = [[*_trial_cells(trial), "<- chosen" if trial is result.chosen else ""] for trial in result.trials]
     caption = f"Judged on {result.validation_documents:,} validation documents from the training data."
     table = Table("trials", caption, ["features", "weights", "code", "C", "decision", result.metric, ""], rows).text()
     if any(trial.score > result.chosen.score for trial in result.trials):
@@ -119,12 +117,9 @@ def _describe(result: "Training") -> str:
 @click.pass_obj
 def predict(invocation: Invocation, model_path: Path, top_k: int | None, back_off: float | None, notes: bool) -> None:
     """Write id,label,score as CSV, a row per document."""
-    from hiercode.models import applying, modelfile
+    from hiercode import api
 
-    if top_k and back_off is not None:
-        raise ConfigError("--back-off gives one class, so it cannot go with --top-k. Leave out one of them.")
-    dataset = _own_files(invocation)
-    for rows in applying.predict(modelfile.load_model(model_path), dataset, top_k, back_off, notes):
+    for rows in api.predict(model_path, _own_files(invocation), top_k, back_off, notes):
         _write(rows)
 
 
@@ -135,11 +130,10 @@ def predict(invocation: Invocation, model_path: Path, top_k: int | None, back_of
 @click.pass_obj
 def evaluate(invocation: Invocation, model_path: Path, per_class: bool, back_off: float | None) -> None:
     """Write metric,value as CSV, for labelled documents."""
-    from hiercode.models import applying, modelfile
+    from hiercode import api
 
-    dataset, model = _own_files(invocation), modelfile.load_model(model_path)
-    scores, table = applying.evaluate(model, applying.read_labelled(model, dataset), back_off)
-    _write(table if per_class else [("metric", "value"), *scores.items()])
+    evaluation = api.evaluate(model_path, _own_files(invocation), back_off)
+    _write(evaluation.per_class if per_class else [("metric", "value"), *evaluation.metrics.items()])
 
 
 COMMANDS = (train, predict, evaluate)

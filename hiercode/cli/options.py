@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hiercode.core.errors import ConfigError
-
 if TYPE_CHECKING:
     from hiercode.config.schema import Config
 
@@ -34,25 +32,10 @@ class Invocation:
             for key, (flag, given) in self.settings.items()
         }
 
-    def config(self, name: str | None, usual: str | None = None) -> "Config":
-        """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
-        from hiercode.config.load import build_config, bundled_folder, find_config, overlay, read_config
-        from hiercode.datasets.named import catalog
-        from hiercode.runtime.notices import notice
+    def config(self, name: str | None) -> "Config":
+        from hiercode import api
 
-        flags = self.flags()
-        base = read_config(find_config(name)) if name else {}
-        if not name and "dataset.data" not in flags:
-            if usual is None:
-                raise ConfigError("Name the documents with --data FILE, or with --config.")
-            base = read_config(bundled_folder() / f"{usual}.yaml")
-            if not catalog.find(corpus := base["dataset.corpus"]):
-                notice(
-                    f"The {corpus} corpus is not installed, so this runs on the synthetic demo. Get it with: "
-                    f"hiercode data fetch {corpus}"
-                )
-                base = read_config(bundled_folder() / "demo.yaml")
-        return build_config(overlay(base, flags))
+        return api.load_config(name, self.flags())
 
 
 def setting(flag: str, key: str, help: str, metavar: str | None = None, **details: Any) -> Decorator:

@@ -25,8 +25,9 @@ def with_own_leaves(tree: Hierarchy, classes: Iterable[ClassPath]) -> Hierarchy:
     """The part of the tree that holds these classes, each at a leaf."""
     classes = set(classes)
     tree = tree.pruned(classes)
-    own = [(*path, OWN) for path, below in zip(tree.paths, tree.children, strict=True) if below and path in classes]
-    return Hierarchy.from_paths([*tree.paths, *own], tree.root)
+    inner = [path for path, children in zip(tree.paths, tree.children, strict=True) if children]
+    own_leaves = [(*path, OWN) for path in inner if path in classes]
+    return Hierarchy.from_paths([*tree.paths, *own_leaves], tree.root)
 
 
 def leaf_rows(tree: Hierarchy, classes: Iterable[ClassPath]) -> Array:
@@ -35,6 +36,11 @@ def leaf_rows(tree: Hierarchy, classes: Iterable[ClassPath]) -> Array:
 
 def predicted_class(path: ClassPath) -> ClassPath:
     return path[:-1] if path[-1:] == (OWN,) else path
+
+
+def classes_at(tree: Hierarchy, rows: Array) -> list[ClassPath]:
+    classes = [predicted_class(path) for path in tree.paths]
+    return [classes[row] for row in rows.tolist()]
 
 
 def from_leaves(tree: Hierarchy, leaf_code: Array) -> Array:

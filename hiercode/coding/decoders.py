@@ -22,14 +22,37 @@ DECODERS = (*LOSSES, "vote")
 # The score of a class that a decoder never predicts. It is finite, so that arithmetic on it stays quiet.
 EXCLUDED = -1e30
 _DOCUMENTS_IN_CACHE = 256
+_GROUP = 32
+
+
+class _Side:
+    """The entries of one sign, for adding up each class's values.
+
+    One-vs-rest has nearly all of its classes × columns on one side. So columns are summed in groups, and a class
+    that has a whole group takes that sum. Taking the few others from the total would lose the small to the large.
+    """
+
+    def __init__(self, entries: Array) -> None:
+        """`entries` is a mask, classes × columns."""
+        classes, columns = entries.shape
+        self._grouped = columns - columns % _GROUP
+        has_group = entries[:, : self._grouped].reshape(classes, -1, _GROUP).all(axis=2)
+        single = entries.copy()
+        single[:, : self._grouped] &= ~np.repeat(has_group, _GROUP, axis=1)
+        self._singles, self._groups = (sparse.csr_matrix(mask, dtype=np.float64) for mask in (single, has_group))
+
+    def add_up(self, values: Array) -> Array:
+        """From columns × documents to classes × documents."""
+        totals = self._singles @ values
+        if self._groups.nnz:
+            totals += self._groups @ sum(values[offset : self._grouped : _GROUP] for offset in range(_GROUP))
+        return totals
 
 
 class Decoder:
     def __init__(self, tree: Hierarchy, matrix: Array, name: str) -> None:
         self._name = name
-        self._positive, self._negative = (
-            sparse.csr_matrix(side, dtype=np.float64) for side in (matrix > 0, matrix < 0)
-        )
+        self._positive, self._negative = _Side(matrix > 0), _Side(matrix < 0)
         self._entries = np.count_nonzero(matrix, axis=1)
         self._excluded = (self._entries == 0) | np.array([bool(below) for below in tree.children])
 
@@ -46,9 +69,10 @@ class Decoder:
 
     def _decode(self, decisions: Array) -> Array:
         if self._name == "vote":
-            return ((self._positive - self._negative) @ np.where(decisions > 0, 1.0, -1.0)).T
+            votes = np.where(decisions > 0, 1.0, -1.0)
+            return (self._positive.add_up(votes) - self._negative.add_up(votes)).T
         loss = LOSSES[self._name]
-        total = self._positive @ loss(decisions) + self._negative @ loss(-decisions)
+        total = self._positive.add_up(loss(decisions)) + self._negative.add_up(loss(-decisions))
         return np.where(self._excluded, EXCLUDED, -total.T / np.maximum(self._entries, 1))
 
 

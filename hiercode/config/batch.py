@@ -1,7 +1,7 @@
 """A config's list of experiments, with their grids expanded."""
 
 import math
-import typing
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -16,7 +16,7 @@ from hiercode.config.load import (
     read_config,
     read_top_level,
 )
-from hiercode.config.schema import Command, Config
+from hiercode.config.schema import Config
 from hiercode.config.yamltree import Node
 from hiercode.core.errors import ConfigError, suggest
 
@@ -40,7 +40,7 @@ class Job:
     place: str
 
 
-def read_batch(path: Path, out: Path | None, flags: Settings) -> tuple[Path, list[Job]]:
+def read_batch(path: Path, out: Path | None, flags: Settings, commands: Collection[str]) -> tuple[Path, list[Job]]:
     """The batch's output folder and its jobs."""
     top, base = read_top_level(path), read_config(path)
     listed = top.get("experiments")
@@ -51,7 +51,7 @@ def read_batch(path: Path, out: Path | None, flags: Settings) -> tuple[Path, lis
         )
     home = Path() if path.parent == bundled_folder() else path.parent
     root = out or resolve_path(_word(top["out"], "out") if "out" in top else f"results/{path.stem}", home)
-    return root, [job for entry in listed.value for job in _expand(entry, base, flags, path.parent, root)]
+    return root, [job for entry in listed.value for job in _expand(entry, base, flags, path.parent, root, commands)]
 
 
 def _word(node: Node, key: str) -> str:
@@ -60,7 +60,9 @@ def _word(node: Node, key: str) -> str:
     return node.value
 
 
-def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path) -> list[Job]:
+def _expand(
+    entry: Node, base: Settings, flags: Settings, home: Path, root: Path, commands: Collection[str]
+) -> list[Job]:
     fixed = _long_keys(mapping(entry, "an experiment"))
     grid = _long_keys(mapping(fixed["grid"], "'grid'")) if "grid" in fixed else {}
     axes: dict[str, list[Node]] = {}
@@ -84,7 +86,6 @@ def _expand(entry: Node, base: Settings, flags: Settings, home: Path, root: Path
     for values in product(*axes.values()):
         point = dict(zip(axes, values, strict=True))
         chosen = fixed | point
-        commands = typing.get_args(Command)
         layers = [read_settings(nodes, home, _ENTRY_KEYS) for nodes in (fixed, point)]
         command = _word(chosen["command"], "command") if "command" in chosen else ""
         if command not in commands:

@@ -7,12 +7,11 @@ from typing import Literal, NewType
 
 from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import ClassPath
-from hiercode.learning.svm import Svm
+from hiercode.learning.svm import SolverName, Svm
 
 Sizes = NewType("Sizes", str)
 Topics = NewType("Topics", tuple[ClassPath, ...])
-Command = Literal["enumerate", "sample", "search", "weight"]
-Decoder = Literal["vote", "hamming", "linear", "hinge", "exponential"]
+DecoderName = Literal["vote", "hamming", "linear", "hinge", "exponential"]
 Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm", "lines"]
 
 MAX_SIZE = 10_000
@@ -75,7 +74,7 @@ class Coding:
 class Search:
     budget: int = 200_000
     space: Literal["leaves", "paper"] = "leaves"
-    decoder: Decoder | None = None
+    decoder: DecoderName | None = None
 
 
 @dataclass(frozen=True)
@@ -88,15 +87,17 @@ class Weighting:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelOptions:
     """What `train` is told. Whatever is left out, it chooses by validation."""
 
     terms: Literal["words", "rich"] | None = None
     code: str | None = None
     m: int | None = None
-    decoder: Decoder | None = None
+    decoder: DecoderName | None = None
     scheme: str | None = None
     metric: Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None = None
+    c: float | None = None
+    solver: SolverName = "lanes"
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Config:
     coding: Coding = field(default_factory=Coding)
     search: Search = field(default_factory=Search)
     weighting: Weighting = field(default_factory=Weighting)
-    model: Model = field(default_factory=Model)
+    model: ModelOptions = field(default_factory=ModelOptions)
 
 
 # Whole numbers are at least 1 and other numbers above 0, unless listed here.

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.features.source import Documents
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,25 @@ class Corpus:
 
     @property
     def is_multilabel(self) -> bool:
-        return any(len(own) > 1 for own in self.labels)
+        return any(len(labels) > 1 for labels in self.labels)
 
     @property
     def classes(self) -> list[ClassPath]:
         """The one label of each document."""
-        return [own[0] for own in self.labels]
+        return [labels[0] for labels in self.labels]
+
+    def documents(self) -> Documents:
+        """What features are made from."""
+        return Documents(self.source, self.texts, self.features)
+
+    def rough_stored_values(self) -> int:
+        """About how many non-zero features the documents have, without tokenising them."""
+        if self.features is not None:
+            return int(self.features.size)
+        return sum(min(len(text), 2000) for text in self.texts) // 12
 
     def label_sizes(self) -> Counter[ClassPath]:
-        return Counter(label for own in self.labels for label in own)
+        return Counter(label for labels in self.labels for label in labels)
 
     def take(self, rows: Array) -> "Corpus":
         """By row numbers or by a mask."""
@@ -53,6 +64,8 @@ class Corpus:
     def label_matrix(self, labels: Sequence[ClassPath]) -> Matrix:
         """A sparse mask, documents × these labels."""
         column = {label: number for number, label in enumerate(labels)}
-        cells = [(row, column[label]) for row, own in enumerate(self.labels) for label in own if label in column]
+        cells = []
+        for row, document_labels in enumerate(self.labels):
+            cells += [(row, column[label]) for label in document_labels if label in column]
         rows, columns = np.array(cells, dtype=np.int32).reshape(-1, 2).T
         return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(self), len(labels)))

@@ -7,15 +7,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hiercode.coding import codes, search
-from hiercode.coding.decoders import DECODERS, Decoder
-from hiercode.core.arrays import Array, Matrix
+from hiercode.coding import codes
+from hiercode.coding.decoders import DECODERS
+from hiercode.core.arrays import Array
 from hiercode.core.errors import some, suggest
 from hiercode.core.hierarchy import Hierarchy
-from hiercode.core.splits import validation_masks
-from hiercode.estimators.fitting import ColumnProblems, fit_ensemble, seed_from, workers_for
 from hiercode.estimators.inputs import checked_classes, checked_features
+from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.estimators.scores import Paths, classes_and_root
+from hiercode.learning.problems import ColumnProblems
+from hiercode.learning.rules import Decoding
+from hiercode.learning.search import CodeChoice, build_code
 from hiercode.weighting.schemes import Scheme
 
 
@@ -39,6 +41,12 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : the sorted labels.
     matrix_ : the code, with a row for each of `classes_`.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0, 0], [0, 1, 0], [0, 0, 1]], ["fruit/apple", "fruit/pear", "tool/saw"]
+    >>> CodingMatrixClassifier().fit(X, y).predict([[0, 2, 0]]).tolist()
+    ['fruit/pear']
     """
 
     def __init__(
@@ -79,29 +87,18 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
             twins = [label for label, path in zip(self.classes_, paths, strict=True) if paths.count(path) > 1]
             raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
         tree = codes.with_own_leaves(Hierarchy.from_paths(paths, root), paths)
-        self._rows, seed = codes.leaf_rows(tree, paths), seed_from(self.random_state)
+        self._rows = codes.leaf_rows(tree, paths)
+        classes, learner = self._rows[positions], learner_for(self.estimator, self.random_state, self.n_jobs)
 
-        matrix = self._build_matrix(tree, X, self._rows[positions], scheme, seed)
-        problems = ColumnProblems(X, self._rows[positions], matrix, scheme)
-        self._ensemble = fit_ensemble(problems, self.estimator, seed, workers_for(self.n_jobs))
-        self._decoder = Decoder(tree, matrix, self.decoder)
+        if isinstance(self.code, str):
+            matrix = build_code(CodeChoice(self.code, self.m, self.budget), tree, X, classes, scheme, learner)
+        else:
+            matrix = self._given_matrix(tree)
+        self._ensemble = learner.fit(ColumnProblems(X, classes, matrix, scheme))
+        self._rule = Decoding(tree, matrix, self.decoder)
         self.matrix_ = matrix[self._rows]
+        warn_if_unconverged(learner)
         return self
-
-    def _build_matrix(self, tree: Hierarchy, X: Matrix, rows: Array, scheme: Scheme | None, seed: int) -> Array:
-        if not isinstance(self.code, str):
-            return self._given_matrix(tree)
-        if self.code != "search":
-            return codes.named_code(tree, self.code, self.m, seed)
-        m = codes.checked_size(len(tree.leaves), self.m, search.COLUMNS_PER_BIT)
-        flat, held_out, decisions = codes.one_vs_rest(tree), [], []
-        for held in validation_masks([(row,) for row in rows.tolist()], seed, share=1 / 3):
-            problems = ColumnProblems(X[~held], rows[~held], flat, scheme)
-            decisions.append(fit_ensemble(problems, self.estimator, seed, workers_for(self.n_jobs)).decisions(X[held]))
-            held_out.append(rows[held])
-        evidence = search.gather_evidence(tree, np.vstack(decisions), np.concatenate(held_out), seed)
-        budget = self.budget or min(100 * len(tree.leaves) * m, 200_000)
-        return codes.from_leaves(tree, search.anneal(evidence, m, budget, np.random.default_rng(seed)))
 
     def _given_matrix(self, tree: Hierarchy) -> Array:
         code = np.asarray(self.code)
@@ -110,13 +107,13 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         matrix = codes.from_leaves(tree, code[np.argsort(self._rows)])
         codes.check_rules(tree, matrix, [str(column) for column in range(code.shape[1])])
         if confusable := codes.confusable_leaves(tree, matrix):
-            warnings.warn(f"The code cannot tell these classes apart: {some(confusable)}.", stacklevel=4)
+            warnings.warn(f"The code cannot tell these classes apart: {some(confusable)}.", stacklevel=3)
         return matrix
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
         X = checked_features(self, X, reset=False, as_counts=self.scheme is not None)
-        return self._decoder.scores(self._ensemble.decisions(X))[:, self._rows]
+        return self._rule.scores(self._ensemble.decisions(X))[:, self._rows]
 
     def decision_function(self, X: Any) -> Array:
         """A score per class, higher being better; for two classes, the second's less the first's."""

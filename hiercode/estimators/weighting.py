@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, T
 from sklearn.utils.validation import check_is_fitted
 
 from hiercode.core.arrays import Array
-from hiercode.estimators.fitting import LabelProblems, fit_ensemble, seed_from, workers_for
+from hiercode.core.hierarchy import ClassPath
 from hiercode.estimators.inputs import as_sets, checked_features, checked_labels
-from hiercode.features.terms import scaled
-from hiercode.weighting.relevance import chosen_labels, label_factors
+from hiercode.estimators.learners import learner_for, warn_if_unconverged
+from hiercode.features.matrices import scaled
+from hiercode.learning.problems import LabelProblems
+from hiercode.learning.rules import Thresholding
 from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.statistics import Cells, TermStatistics
 
 
 class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -29,6 +32,11 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     factors_ : a factor per term.
+
+    Examples
+    --------
+    >>> TermWeighter("rf").fit([[1, 0], [0, 1], [0, 3]], ["no", "yes", "yes"]).factors_.tolist()
+    [1.0, 2.0]
     """
 
     def __init__(self, scheme: str = "rf", *, label: Any = None, normalise: bool = True) -> None:
@@ -45,8 +53,8 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             raise ValueError(f"The label {self.label!r} is not in y.")
         is_binary = labels.form == "classes" and len(classes) == 2
         wanted = [self.label] if self.label is not None else classes[1:] if is_binary else classes
-        factors = zip(classes, label_factors(X, labels.mask, scheme), strict=True)
-        self.factors_ = reduce(np.maximum, (own for label, own in factors if label in wanted))
+        statistics = TermStatistics.count(X, labels.mask)
+        self.factors_ = reduce(np.maximum, (scheme.factors(Cells(statistics, classes.index(one))) for one in wanted))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -78,6 +86,12 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : the sorted labels, or the column numbers of a matrix.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0], [0, 1], [1, 1]] * 3, [{"red"}, {"round"}, {"red", "round"}] * 3
+    >>> WeightedBinaryRelevance().fit(X, y).predict([[2, 2]])
+    [['red', 'round']]
     """
 
     def __init__(
@@ -101,8 +115,9 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
         self.classes_, mask, self._form, self._dtype = checked_labels(self, X, y)
-        problems = LabelProblems(X, mask, scheme)
-        self._ensemble = fit_ensemble(problems, self.estimator, seed_from(self.random_state), workers_for(self.n_jobs))
+        learner = learner_for(self.estimator, self.random_state, self.n_jobs)
+        self._ensemble = learner.fit(LabelProblems(X, mask, scheme))
+        warn_if_unconverged(learner)
         return self
 
     def _decisions(self, X: Any) -> Array:
@@ -118,9 +133,10 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         decisions = self._decisions(X)
         if self._form == "classes":
             return self.classes_[decisions.argmax(axis=1)]
-        chosen = chosen_labels(decisions, self.threshold, self.at_least_one)
+        paths: list[ClassPath] = [(str(label),) for label in self.classes_]
+        chosen = Thresholding(paths, self.threshold, self.at_least_one).choose(decisions)
         if self._form == "sets":
-            return [self.classes_[own].tolist() for own in chosen]
+            return [self.classes_[row].tolist() for row in chosen]
         return sparse.csr_matrix(chosen, dtype=self._dtype) if self._form == "sparse" else chosen.astype(self._dtype)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -1,1 +1,1 @@
-"""Each experiment plans units, runs them and merges their results; one runner drives them all."""
+"""The experiments, a package each, and the one runner that drives them all."""

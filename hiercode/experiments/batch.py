@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hiercode.config.batch import Job
-from hiercode.config.schema import Sizes
 from hiercode.core.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
-from hiercode.experiments.kinds import KINDS
+from hiercode.experiments.registry import EXPERIMENTS
 from hiercode.experiments.runner import LOG, Conditions, run_experiment
 from hiercode.runtime.files import csv_bytes, read_csv
 from hiercode.runtime.folders import OutputFolder
@@ -31,7 +30,7 @@ def check_folders(jobs: list[Job], roots: Iterable[Path]) -> None:
     for job in jobs:
         other = first.setdefault(job.folder.resolve(), job)
         identities = [
-            (KINDS[one.command].identity(one.config), one.config.dataset, one.config.name) for one in (job, other)
+            (EXPERIMENTS[one.command].identity(one.config), one.config.dataset, one.config.name) for one in (job, other)
         ]
         if identities[0] != identities[1]:
             raise ConfigError(
@@ -50,7 +49,7 @@ def run_batch(jobs: list[Job], root: Path, conditions: Conditions, outcome: Outc
         for command, folder in tables.items():
             folder.claim([f"{command}.csv"])
         try:
-            for job in _searches_joined(jobs):
+            for job in _joined(jobs):
                 conditions.stopper.check_signal()
                 try:
                     worked = run_experiment(job.command, job.config, job.folder, conditions)
@@ -75,16 +74,18 @@ def run_batch(jobs: list[Job], root: Path, conditions: Conditions, outcome: Outc
     notice(f"The combined tables are in {root}")
 
 
-def _searches_joined(jobs: list[Job]) -> list[Job]:
-    """Searches that share a folder would take turns at its matrix.csv, and so never be finished."""
-    joined: dict[object, Job] = {}
-    for number, job in enumerate(jobs):
-        key = job.folder if job.command == "search" and job.config.coding.m not in ("", "all") else number
-        if key in joined:
-            sizes = Sizes(f"{joined[key].config.coding.m},{job.config.coding.m}")
-            job = replace(job, config=replace(job.config, coding=replace(job.config.coding, m=sizes)))
-        joined[key] = job
-    return list(joined.values())
+def _joined(jobs: list[Job]) -> list[Job]:
+    """Each job in its place, unless its experiment makes one of it and an earlier job in its folder."""
+    kept: list[Job] = []
+    positions: dict[Path, int] = {}
+    for job in jobs:
+        earlier = positions.get(job.folder)
+        if earlier is not None and (config := EXPERIMENTS[job.command].joined(kept[earlier].config, job.config)):
+            kept[earlier] = replace(job, config=config)
+        else:
+            positions[job.folder] = len(kept)
+            kept.append(job)
+    return kept
 
 
 def failure_lines(outcome: Outcome) -> list[str]:
@@ -104,5 +105,5 @@ def _combined(jobs: list[Job], root: Path) -> list[list[str]]:
     rows = []
     for job in jobs:
         origin = {"experiment": Path(os.path.relpath(job.folder, root)).as_posix(), "seed": str(job.config.seed)}
-        rows += [row | origin for row in read_csv(job.folder / f"{KINDS[job.command].files[0]}.csv")]
+        rows += [row | origin for row in read_csv(job.folder / f"{EXPERIMENTS[job.command].files[0]}.csv")]
     return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []

@@ -13,7 +13,8 @@ from hiercode import __version__
 from hiercode.config.schema import Config
 from hiercode.core.errors import DataError, Stopped, some
 from hiercode.datasets.load import fingerprint, load_corpus
-from hiercode.experiments.kinds import KINDS, Kind
+from hiercode.experiments.experiment import Experiment
+from hiercode.experiments.registry import EXPERIMENTS
 from hiercode.experiments.stages import Stages
 from hiercode.runtime import record
 from hiercode.runtime.files import csv_bytes, digest, json_bytes, writing
@@ -39,7 +40,7 @@ class Conditions:
 class _Request:
     """What is asked, set against what the folder holds."""
 
-    kind: Kind
+    experiment: Experiment
     config: Config
     data: str
     key: str
@@ -48,9 +49,9 @@ class _Request:
 
     @classmethod
     def of(cls, command: str, config: Config, out: Path) -> "_Request":
-        kind, data, earlier = KINDS[command], fingerprint(config.dataset), read_record(out)
-        key = digest(json_bytes([data, kind.identity(config)]))[:24]
-        return cls(kind, config, data, key, earlier, earlier.changed_files(out) if earlier else [])
+        experiment, data, earlier = EXPERIMENTS[command], fingerprint(config.dataset), read_record(out)
+        key = digest(json_bytes([data, experiment.identity(config)]))[:24]
+        return cls(experiment, config, data, key, earlier, earlier.changed_files(out) if earlier else [])
 
     @property
     def finished_parts(self) -> list[str]:
@@ -58,7 +59,7 @@ class _Request:
 
     @property
     def new_parts(self) -> list[str]:
-        return [part for part in self.kind.parts(self.config) if part not in self.finished_parts]
+        return [part for part in self.experiment.parts(self.config) if part not in self.finished_parts]
 
     @property
     def is_finished(self) -> bool:
@@ -72,7 +73,9 @@ def preview(command: str, config: Config, out: Path, conditions: Conditions) -> 
     request = _Request.of(command, config, out)
     if request.is_finished and not conditions.force:
         return "finished, nothing to do"
-    plan = request.kind.plan(config, load_corpus(config.dataset, request.kind.multilabel), request.kind.parts(config))
+    plan = request.experiment.plan(
+        config, load_corpus(config.dataset, request.experiment.is_multilabel), request.experiment.parts(config)
+    )
     return f"{plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}"
 
 
@@ -102,18 +105,18 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
 
 
 def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) -> None:
-    kind, config = request.kind, request.config
+    experiment, config = request.experiment, request.config
     started, clock = _now(), time.monotonic()
     recorded = [record.NAME, *request.earlier.files] if request.earlier else []
-    unrecorded = [name for name in [record.NAME, *(f"{file}.csv" for file in kind.files)] if name not in recorded]
+    unrecorded = [name for name in [record.NAME, *(f"{file}.csv" for file in experiment.files)] if name not in recorded]
     folder.claim(unrecorded)
     conditions.stopper.check()
 
-    corpus = load_corpus(config.dataset, kind.multilabel)
+    corpus = load_corpus(config.dataset, experiment.is_multilabel)
     if fingerprint(config.dataset) != request.data:
         raise DataError(f"{corpus.source} changed while it was being read. Run the command again.")
     checkpoints = _checkpoints(folder.path, request.key)
-    plan = kind.plan(config, corpus, request.finished_parts + request.new_parts)
+    plan = experiment.plan(config, corpus, request.finished_parts + request.new_parts)
     if conditions.force:
         shutil.rmtree(checkpoints, ignore_errors=True)
     saved = ", less what is saved" if checkpoints.exists() else ""
@@ -123,7 +126,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     files = {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()}
     files[record.NAME] = Record(
         format_version=record.FORMAT_VERSION,
-        command=kind.name,
+        command=experiment.name,
         dataset=config.name,
         synthetic=config.dataset.corpus == "demo",
         seed=config.seed,

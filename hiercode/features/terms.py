@@ -4,18 +4,18 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import count, pairwise, repeat
+from collections.abc import Callable, Iterable
+from itertools import count, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 import regex
 from scipy import sparse
 
-from hiercode.core.arrays import Array, Matrix
+from hiercode.core.arrays import Matrix
+from hiercode.features.matrices import with_terms
 
 TermKind = Literal["words", "phrases", "characters"]
-Counting = Literal["raw", "sublinear", "binary"]
 
 # `re` is faster, but it ends a word at every combining mark and knows no scripts.
 _ASCII_WORD = re.compile(r"\w\w+", re.ASCII)
@@ -86,67 +86,10 @@ def _count(texts: Iterable[str], split: Callable[[str], list[str]]) -> TermCount
     return TermCounts(matrix, terms)
 
 
-def in_vocabulary(counts: TermCounts, vocabulary: Mapping[str, int]) -> Matrix:
-    """The counts with a column per term of a sorted vocabulary; other terms are dropped."""
-    position = np.fromiter(map(vocabulary.get, counts.terms, repeat(-1)), dtype=np.int32, count=len(counts.terms))
-    return _renumbered(counts.matrix, position, len(vocabulary))
-
-
-def with_terms(counts: Matrix, terms: Array) -> Matrix:
-    """`counts[:, terms]` for ascending column numbers, which SciPy is slower at and `weight` needs in every fold."""
-    position = np.full(counts.shape[1], -1, dtype=np.int32)
-    position[terms] = np.arange(len(terms))
-    return _renumbered(counts, position, len(terms))
-
-
-def _renumbered(counts: Matrix, position: Array, width: int) -> Matrix:
-    """Move each column to its position, or drop it where that is −1."""
-    columns = position.take(counts.indices)
-    kept = np.flatnonzero(columns >= 0)
-    ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
-    return sparse.csr_matrix((counts.data.take(kept), columns.take(kept), ends), shape=(counts.shape[0], width))
-
-
-def is_stop_word(terms: Sequence[str]) -> Array:
+def without_stop_words(counts: TermCounts) -> TermCounts:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return np.array([term in ENGLISH_STOP_WORDS for term in terms], dtype=bool)
-
-
-def document_frequencies(counts: Matrix) -> Array:
-    return np.bincount(counts.indices, minlength=counts.shape[1])
-
-
-def smoothed_idf(frequencies: Array, documents: int) -> Array:
-    """As scikit-learn computes it."""
-    return 1 + np.log((1 + documents) / (1 + frequencies))
-
-
-def frequent_terms(frequencies: Array, min_documents: int = 1, limit: int | None = None) -> Array:
-    """Ascending column numbers of the terms in most documents; ties go to the earlier term."""
-    eligible = np.flatnonzero(frequencies >= min_documents)
-    if limit is None or limit >= len(eligible):
-        return eligible
-    eligible = np.flatnonzero(frequencies >= np.partition(frequencies[eligible], -limit)[-limit])  # fewer to sort
-    return np.sort(eligible[np.argsort(-frequencies[eligible], kind="stable")[:limit]])
-
-
-def damped(counts: Matrix, counting: Counting) -> Matrix:
-    """Counts as floats: raw, 1 + ln(count), or 1."""
-    values = counts.data.astype(np.float64)
-    if counting == "sublinear":
-        values = np.where(values > 1, 1 + np.log(np.maximum(values, 1)), values)
-    elif counting == "binary":
-        values = np.ones_like(values)
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
-
-
-def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
-    """Each term times its factor; then, if asked, each row at unit length. An empty row stays empty."""
-    values = counts.data * factors.take(counts.indices)
-    if normalise and len(values):
-        sizes = np.diff(counts.indptr)
-        filled = np.flatnonzero(sizes)
-        lengths = np.sqrt(np.add.reduceat(values * values, counts.indptr[filled]))
-        values *= np.repeat(1 / np.where(lengths > 0, lengths, 1), sizes[filled])
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
+    kept = [column for column, term in enumerate(counts.terms) if term not in ENGLISH_STOP_WORDS]
+    return TermCounts(
+        with_terms(counts.matrix, np.array(kept, dtype=np.intp)), [counts.terms[column] for column in kept]
+    )

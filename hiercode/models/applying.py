@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
@@ -16,12 +16,18 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.userfiles import note_unseen_labels, read_for_model
+from hiercode.features.source import Documents
 from hiercode.models.model import Model
 from hiercode.runtime.notices import notice
 
 BATCH_DOCUMENTS = 1000
 BATCH_CHARACTERS = 2**21
 Rows = list[Sequence[object]]
+
+
+class Evaluation(NamedTuple):
+    metrics: dict[str, float]
+    per_class: Rows  # the header first
 
 
 def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float | None, notes: bool) -> Iterator[Rows]:
@@ -33,36 +39,37 @@ def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float |
     )
     source, ready = opened.table.source, read_features(dataset.features) if dataset.features else None
     _check_input(model, source, ready, opened.table.is_libsvm)
-    yield [("id", "label", "score", "note")[: 3 + notes]]
+    yield [["id", "label", "score", "note"] if notes else ["id", "label", "score"]]
 
     done, unknown, examples = 0, 0, list[str]()
     for batch in _batches(opened.documents):
-        if model.vectoriser:
-            features = model.vectoriser.transform([document.text for document in batch])
-            known = model.vectoriser.knows_a_word(features)
-        else:
-            features = parse_libsvm(source, batch) if ready is None else ready[done : done + len(batch)]
-            if features.shape[0] < len(batch):
+        given = None
+        if not model.reads_text:
+            given = parse_libsvm(source, batch) if ready is None else ready[done : done + len(batch)]
+            if given.shape[0] < len(batch):
                 raise DataError(f"{dataset.features} has fewer rows than {source} has documents. Give a row for each.")
-            features = with_width(sparse.csr_matrix(features), model.ensemble.weights.shape[0])
-            known = features.getnnz(axis=1) > 0
+            if ready is None:
+                given = with_width(given, model.featuriser.width)
+        features = model.featuriser.transform(Documents(source, [document.text for document in batch], given))
+        known = model.featuriser.are_known(features)
         done, unknown = done + len(batch), unknown + int((~known).sum())
         examples = (examples + [batch[row].id for row in np.flatnonzero(~known)])[:10]
-        yield [
-            (
-                document.id,
-                "|".join(map(model.hierarchy.name, ranking)),
-                "|".join(f"{score:.6g}" for score in ranking.values()),
-                "" if is_known else "no known term",
-            )[: 3 + notes]
-            for document, ranking, is_known in zip(batch, model.rank(features, top_k, back_off), known, strict=True)
-        ]
+        rows: Rows = []
+        for document, ranking, is_known in zip(batch, model.rank(features, top_k, back_off), known, strict=True):
+            labels = "|".join(map(model.hierarchy.name, ranking))
+            row = [document.id, labels, "|".join(f"{score:.6g}" for score in ranking.values())]
+            if notes:
+                row.append("" if is_known else "no known term")
+            rows.append(row)
+        yield rows
     if ready is not None and ready.shape[0] > done:
         raise DataError(f"{dataset.features} has more rows than {source} has documents. Give a row for each.")
     if unknown:
+        if unknown > len(examples):
+            examples.append("...")
         notice(
             f"{counted(unknown, 'document')} with no known term, so the label is only a guess: "
-            f"id {', '.join(examples)}{', ...' * (unknown > len(examples))}. --notes marks each in the output."
+            f"id {', '.join(examples)}. --notes marks each in the output."
         )
 
 
@@ -84,12 +91,12 @@ def _check_back_off(model: Model, back_off: float | None) -> None:
 
 
 def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: bool) -> None:
-    width = model.ensemble.weights.shape[0]
-    if model.vectoriser and (is_libsvm or ready is not None):
+    width = model.featuriser.width
+    if model.reads_text and (is_libsvm or ready is not None):
         raise DataError(
             f"The model was trained on text, and {source} comes with features. Give the texts, or set --format."
         )
-    if not model.vectoriser and not is_libsvm and ready is None:
+    if not model.reads_text and not is_libsvm and ready is None:
         raise DataError("The model was trained on ready-made features. Give them with --features, or as a LIBSVM file.")
     if ready is not None and ready.shape[1] != width:
         raise DataError(
@@ -108,23 +115,17 @@ def read_labelled(model: Model, dataset: Dataset) -> Corpus:
             "Check --label-column and --path-separator."
         )
     note_unseen_labels(corpus, set(model.rule.classes))
-    return (
-        replace(corpus, features=with_width(corpus.features, model.ensemble.weights.shape[0])) if is_libsvm else corpus
-    )
+    return replace(corpus, features=with_width(corpus.features, model.featuriser.width)) if is_libsvm else corpus
 
 
-def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> tuple[dict[str, float], Rows]:
-    """The metrics, and a table per class."""
+def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> Evaluation:
     _check_back_off(model, back_off)
     if corpus.is_multilabel and not model.is_multilabel:
         raise DataError(f"{corpus.source} is multi-label and the model is not. Check --label-separator.")
     guesses: list[tuple[ClassPath, ...]] = []
     for start in range(0, len(corpus), BATCH_DOCUMENTS):
-        rows = slice(start, start + BATCH_DOCUMENTS)
-        if model.vectoriser:
-            features = model.vectoriser.transform(corpus.texts[rows])
-        elif corpus.features is not None:
-            features = corpus.features[rows]
+        batch = corpus.take(np.arange(start, min(start + BATCH_DOCUMENTS, len(corpus))))
+        features = model.featuriser.transform(batch.documents())
         guesses += map(tuple, model.rank(features, None, back_off))
 
     guessed = replace(corpus, labels=guesses)
@@ -136,5 +137,5 @@ def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> tup
     table: Rows = [("class", "documents", "predicted", "precision", "recall", "f1")]
     table += zip(map(model.hierarchy.name, classes), *(column.tolist() for column in columns), strict=True)
     if model.is_multilabel:
-        return multilabel_scores(counts, len(corpus)), table
-    return hierarchical_scores(corpus.classes, guessed.classes), table
+        return Evaluation(multilabel_scores(counts, len(corpus)), table)
+    return Evaluation(hierarchical_scores(corpus.classes, guessed.classes), table)

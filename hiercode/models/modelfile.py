@@ -1,7 +1,6 @@
 """The model file: a zip archive of `model.json` and plain .npy arrays. docs/files.md describes it."""
 
 import json
-import typing
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,11 @@ from hiercode.coding.decoders import DECODERS
 from hiercode.core.arrays import Arrays, Matrix
 from hiercode.core.errors import DataError, HiercodeError
 from hiercode.core.hierarchy import Hierarchy
-from hiercode.features.terms import Counting, TermKind
+from hiercode.features.source import Featuriser, ReadyMade
+from hiercode.features.tfidf import Vectoriser
 from hiercode.learning.ensemble import LinearEnsemble
-from hiercode.models.model import Decoding, Model, Thresholding
-from hiercode.models.vectoriser import Block, Vectoriser
+from hiercode.learning.rules import Decoding, Rule, Thresholding
+from hiercode.models.model import Model
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
 from hiercode.runtime.textfiles import reading
 
@@ -46,7 +46,7 @@ def _is_model(path: Path) -> bool:
 
 
 def save_model(model: Model, path: Path) -> None:
-    ensemble, vectoriser, rule = model.ensemble, model.vectoriser, model.rule
+    ensemble, rule = model.ensemble, model.rule
     arrays = {"intercepts": ensemble.intercepts} | _pack("weights", ensemble.weights)
     description: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
@@ -67,11 +67,8 @@ def save_model(model: Model, path: Path) -> None:
             "threshold": rule.threshold,
             "at_least_one": rule.at_least_one,
         }
-    if vectoriser:
-        arrays |= {f"{block.kind}_factors": block.factors for block in vectoriser.blocks}
-        terms = {block.kind: block.terms for block in vectoriser.blocks}
-        description["text"] = {"counting": vectoriser.counting, "lead_weight": vectoriser.lead_weight, "terms": terms}
-    write_arrays(path, arrays, {_DESCRIPTION: json.dumps(description)})
+    feature_entries, feature_arrays = model.featuriser.stored()
+    write_arrays(path, arrays | feature_arrays, {_DESCRIPTION: json.dumps(description | feature_entries)})
 
 
 def load_model(path: Path) -> Model:
@@ -108,7 +105,7 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
     excess = _unpack("excess", arrays) if "floor" in arrays else None
     ensemble = LinearEnsemble(_unpack("weights", arrays), arrays["intercepts"], arrays.get("floor"), excess)
     features, svms = ensemble.weights.shape
-    rule: Decoding | Thresholding
+    rule: Rule
     if stored := description.get("decoding"):
         rule = Decoding(tree(stored["rows"]), arrays["matrix"], stored["decoder"], float(stored["sharpness"]))
         agree = rule.matrix.shape == (len(rule.tree.parents), svms) and rule.decoder in DECODERS
@@ -116,16 +113,11 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
         stored = description["thresholding"]
         rule = Thresholding(list(map(tuple, stored["labels"])), float(stored["threshold"]), stored["at_least_one"])
         agree = len(rule.classes) == svms
-    vectoriser = None
-    if stored := description.get("text"):
-        blocks = [Block(kind, terms, arrays[f"{kind}_factors"]) for kind, terms in stored["terms"].items()]
-        vectoriser = Vectoriser(blocks, stored["counting"], int(stored["lead_weight"]))
-        agree &= vectoriser.width == features and vectoriser.counting in typing.get_args(Counting)
-        agree &= all(
-            len(block.terms) == len(block.factors) and block.kind in typing.get_args(TermKind) for block in blocks
-        )
+    text = description.get("text")
+    featuriser: Featuriser = Vectoriser.from_stored(text, arrays) if text else ReadyMade(features)
+    agree &= featuriser.width == features
     if not agree or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")
     return Model(
-        tree(description["hierarchy"]), vectoriser, ensemble, rule, description["reading"], description["about"]
+        tree(description["hierarchy"]), featuriser, ensemble, rule, description["reading"], description["about"]
     )

@@ -1,114 +1,89 @@
-"""Fit one recipe to some of a corpus's documents, through the public estimators."""
+"""A recipe for a model, and the short list of changes to it that `train` tries.
 
-import warnings
-from dataclasses import dataclass, field, replace
+No one recipe wins on every corpus. Starting from scikit-learn's defaults, each step changes one thing
+and is kept if it scores better. Steps that do not depend on costly features come first.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from hiercode.coding import codes
-from hiercode.core.arrays import Array, Matrix
-from hiercode.core.errors import DataError
-from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.config.schema import ModelOptions
 from hiercode.datasets.corpus import Corpus
-from hiercode.estimators.coding import CodingMatrixClassifier
-from hiercode.estimators.fitting import DEFAULT_SVM
-from hiercode.estimators.weighting import WeightedBinaryRelevance
-from hiercode.features.terms import Counting, TermCounts, TermKind
-from hiercode.learning.ensemble import LinearEnsemble
-from hiercode.models.vectoriser import TERM_KINDS, Block, Vectoriser, count_with_lead
-from hiercode.runtime.workers import Workers
+from hiercode.features.matrices import Counting
+from hiercode.features.source import FeatureSource, ReadyMade
+from hiercode.features.terms import TermKind
+from hiercode.features.tfidf import TfIdf
+from hiercode.learning.svm import DEFAULT_SVM, SolverName, Svm
+from hiercode.weighting.schemes import Scheme
 
 IDF = "sidf"
+TERM_KINDS: dict[str, tuple[TermKind, ...]] = {"words": ("words",), "rich": ("phrases", "characters")}
+MAX_TERMS = 2**18
+Change = dict[str, Any]  # new values for some of a recipe's fields
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults are scikit-learn's: one-vs-rest on the tf-idf of single words."""
 
-    terms: str = "words"
+    terms: str = "words"  # a key of TERM_KINDS, or "given" for ready-made features
     counting: Counting = "raw"
     lead_weight: int = 1
     scheme: str | None = IDF
     c: float = 1.0
     code: str = "one-vs-rest"  # or a file's name
     m: int | None = None
+    solver: SolverName = "lanes"
 
+    @property
+    def svm(self) -> Svm:
+        return replace(DEFAULT_SVM, c=self.c, solver=self.solver)
 
-@dataclass(frozen=True)
-class Fitted:
-    vectoriser: Vectoriser | None
-    ensemble: LinearEnsemble
-    matrix: Array | None  # over the bench's tree; None for multi-label data
-    held_out: Array  # the decision values of the documents that were left out
+    @property
+    def _has_shared_idf(self) -> bool:
+        """idf is the same for every SVM, so it is applied once, before each kind of term is normalised."""
+        return self.terms in TERM_KINDS and IDF in (self.scheme or "").split("*") and "@" not in (self.scheme or "")
 
+    def source(self, corpus: Corpus) -> FeatureSource:
+        if corpus.features is not None:
+            return ReadyMade(corpus.features.shape[1])
+        kinds = TERM_KINDS[self.terms]
+        return TfIdf(kinds, self.counting, self.lead_weight, max_terms=MAX_TERMS, with_idf=self._has_shared_idf)
 
-@dataclass
-class Workbench:
-    """A training corpus, with what all recipes can share."""
-
-    corpus: Corpus
-    seed: int
-    workers: Workers
-    given_matrix: Array | None = None  # over `tree`
-    _counts: dict[tuple[TermKind, int], TermCounts] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        sizes = self.corpus.label_sizes()
-        self.labels: list[ClassPath] = [path for path in self.corpus.hierarchy.paths if path in sizes]
-        self.multilabel = self.corpus.is_multilabel or not all(self.corpus.labels)
-        self.tree: Hierarchy = codes.with_own_leaves(self.corpus.hierarchy, self.labels)
-        self.truth: Any = (
-            self.corpus.label_matrix(self.labels)
-            if self.multilabel
-            else codes.leaf_rows(self.tree, self.corpus.classes)
-        )
-
-    def fit(self, recipe: Recipe, held: Array) -> Fitted:
-        """Vocabulary, weights and SVMs come from the documents outside the mask `held`."""
-        # idf is the same for every SVM, so it is applied once, before each block is normalised.
-        factors = (recipe.scheme or "tf").split("*")
-        with_idf = self.corpus.features is None and IDF in factors and "@" not in factors[-1]
-        if with_idf:
+    @property
+    def scheme_per_svm(self) -> Scheme | None:
+        """What is left of the scheme after the source's idf."""
+        factors = (self.scheme or "tf").split("*")
+        if self._has_shared_idf:
             factors.remove(IDF)
-        vectoriser, features = self._features(recipe, ~held, with_idf)
-        common: dict[str, Any] = {
-            "estimator": replace(DEFAULT_SVM, c=recipe.c),
-            "scheme": None if factors in ([], ["tf"]) else "*".join(factors),
-            "random_state": self.seed,
-            "n_jobs": self.workers,
-        }
-        training = features[~held] if held.any() else features
-        if self.multilabel:
-            relevance = WeightedBinaryRelevance(**common).fit(training, self.truth[~held])
-            ensemble, matrix = relevance._ensemble, None
-        else:
-            # Under a made-up root, so that the estimator takes no class of ours for it.
-            paths = {leaf: ("", *self.tree.paths[leaf]) for leaf in self.tree.leaves.tolist()}
-            code = recipe.code if self.given_matrix is None else self.given_matrix[self.tree.leaves]
-            coded = CodingMatrixClassifier(code=code, m=recipe.m, hierarchy=paths, **common)
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", UserWarning)  # rare and confusable classes have had their notices
-                coded.fit(training, self.truth[~held])
-            ensemble = coded._ensemble
-            matrix = codes.from_leaves(self.tree, coded.matrix_) if self.given_matrix is None else self.given_matrix
-        assert isinstance(ensemble, LinearEnsemble)
-        return Fitted(vectoriser, ensemble, matrix, ensemble.decisions(features[held]).astype(np.float32))
+        return None if factors in ([], ["tf"]) else Scheme.parse("*".join(factors))
 
-    def _features(self, recipe: Recipe, training: Array, with_idf: bool) -> tuple[Vectoriser | None, Matrix]:
-        if self.corpus.features is not None:
-            return None, self.corpus.features
-        counts, blocks = [], []
-        for kind in TERM_KINDS[recipe.terms]:
-            if (kind, recipe.lead_weight) not in self._counts:
-                self._counts[kind, recipe.lead_weight] = count_with_lead(self.corpus.texts, kind, recipe.lead_weight)
-            counts.append(self._counts[kind, recipe.lead_weight])
-            blocks.append(Block.fit(kind, TermCounts(counts[-1].matrix[training], counts[-1].terms), with_idf))
-        vectoriser = Vectoriser(blocks, recipe.counting, recipe.lead_weight)
-        if not vectoriser.width and not training.all():
-            return None, np.zeros((len(training), 1))  # only this fold lacks words
-        if not vectoriser.width:
-            raise DataError(
-                f"{self.corpus.source}: no text holds a word of two or more characters. Check --text-column."
-            )
-        return vectoriser, vectoriser.weigh(counts)
+
+def starting_recipe(corpus: Corpus, asked: ModelOptions) -> Recipe:
+    code = asked.code or ("search" if asked.m else "one-vs-rest")
+    recipe = Recipe(scheme=asked.scheme or IDF, c=asked.c or 1.0, code=code, m=asked.m, solver=asked.solver)
+    if corpus.features is not None:
+        return replace(recipe, terms="given", scheme=asked.scheme)
+    return replace(recipe, terms="rich", counting="sublinear") if asked.terms == "rich" else recipe
+
+
+def steps(corpus: Corpus, asked: ModelOptions, is_multilabel: bool, depth: int) -> Iterator[list[Change]]:
+    """Each step is a list of alternatives, tried in turn until one helps."""
+    texts = corpus.texts if corpus.features is None else []
+    if not (is_multilabel or asked.code or asked.m) and depth > 1:
+        yield [{"code": "tree"}]
+        yield [{"code": "levels"}]
+    counts: list[Change] = []
+    if 2 * sum("\n" in text for text in texts) > len(texts):
+        counts.append({"counting": "sublinear", "lead_weight": 3})
+    if sum(map(len, texts)) > 200 * len(texts):  # short texts repeat too few words for their counts to matter
+        counts.append({"counting": "sublinear"})
+    yield counts
+    if texts and not asked.scheme:
+        for factor in ["rf", "bns", "or"] if is_multilabel else ["rf"]:
+            yield [{"scheme": f"{IDF}*sqrt({factor})"}]
+    if texts and not asked.terms:
+        yield [{"terms": "rich", "counting": "sublinear"}]
+    if not asked.c:
+        yield [{"c": 0.3}, {"c": 3.0}] if is_multilabel else [{"c": 3.0}, {"c": 0.3}]

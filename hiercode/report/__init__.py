@@ -1,1 +1,1 @@
-"""Tables, figures and pages, drawn from result files alone."""
+"""Tables, figures and pages, for the experiments to fill from their result files."""

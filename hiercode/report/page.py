@@ -2,16 +2,12 @@
 
 import base64
 import html
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from hiercode.report.coding_figures import coding_figures
 from hiercode.report.figures import Plot, house_style
-from hiercode.report.matrix_figure import matrix_figure
-from hiercode.report.results import Result, find_results
-from hiercode.report.summaries import best_row, summarise
-from hiercode.report.table import Table, number
-from hiercode.report.weighting_items import weighting_items
+from hiercode.report.table import Table
 from hiercode.runtime.folders import OutputFolder
 
 PAGE = "index.html"
@@ -38,58 +34,34 @@ tr:nth-child(even) { background: #f3f3f3 }
 """
 
 
-def write_report(top: Path, out: Path) -> Path:
-    results = find_results(top)
+class Section(NamedTuple):
+    stem: str  # begins the names of its files
+    title: str
+    settings: dict[str, Any]
+    items: Iterable[Table | Plot]  # lazy, so that figures are drawn in the house style and one at a time
+
+
+def write_report(sections: Iterable[Section], out: Path) -> Path:
     files: dict[str, bytes] = {}
-    contents: list[str] = []
-    sections = []
+    contents, body = [], []
     folder = OutputFolder(out, "report")
     with folder.locked(), house_style():
-        for position, result in enumerate(results):
-            parts = result.folder.relative_to(top).parts or (result.record.command,)
-            title = html.escape("/".join(parts) + f": {result.record.command} on {result.dataset}")
+        for position, section in enumerate(sections):
+            title = html.escape(section.title)
+            settings = "; ".join(f"{key}: {value}" for key, value in section.settings.items()).replace("_", " ").lower()
             contents.append(f'<li><a href="#result-{position}">{title}</a></li>\n')
-            sections.append(
-                f'<h2 id="result-{position}">{title}</h2>\n<p class="settings">{html.escape(_settings(result))}</p>\n'
-            )
-            for item in _items(result):
-                name = "-".join([*parts, item.name])
+            body.append(f'<h2 id="result-{position}">{title}</h2>\n<p class="settings">{html.escape(settings)}</p>\n')
+            for item in section.items:
+                name = f"{section.stem}-{item.name}"
                 if isinstance(item, Table):
                     files |= {f"{name}.md": item.markdown().encode(), f"{name}.tex": item.latex().encode()}
-                    sections.append(item.html())
+                    body.append(item.html())
                 else:
                     files |= {f"{name}.{kind}": item.render(kind) for kind in ("png", "pdf")}
-                    image, caption = (base64.b64encode(files[f"{name}.png"]).decode(), html.escape(item.caption))
-                    sections.append(
+                    image, caption = base64.b64encode(files[f"{name}.png"]).decode(), html.escape(item.caption)
+                    body.append(
                         f'<p class="caption">{caption}</p>\n<img alt="{caption}" src="data:image/png;base64,{image}">\n'
                     )
-        files[PAGE] = "".join([_HEAD, "<ul>\n", *contents, "</ul>\n", *sections, "</html>\n"]).encode()
+        files[PAGE] = "".join([_HEAD, "<ul>\n", *contents, "</ul>\n", *body, "</html>\n"]).encode()
         folder.replace_all(files)
     return out / PAGE
-
-
-def _items(result: Result) -> Iterator[Table | Plot]:
-    if result.record.command == "weight":
-        yield from weighting_items(result)
-        return
-    yield from (table for table in summarise(result) if table.name != "best-matrix")
-    if result.record.command == "search":
-        classes = result.rows("matrix")
-        yield matrix_figure(classes, list(classes[0])[1:], f"{result.dataset}: the searched matrix")
-        return
-    yield from coding_figures(result)
-    best = best_row(result)
-    title = f"{result.dataset}: m = {best['m']}, Jaccard {number(best['jaccard'])}"
-    yield matrix_figure(result.rows("columns"), best["columns"].split(), title)
-
-
-def _settings(result: Result) -> str:
-    config = result.record.config
-    shown = {"seed": config["seed"]} | config["features"] | {f"SVM {key}": config["svm"][key] for key in ("c", "loss")}
-    if config["dataset"]["corpus"] == "reuters":
-        shown |= {key: config["dataset"][f"reuters_{key}"] for key in ("labels", "text")}
-    if result.record.command == "weight":
-        shown |= {key: config["weighting"][key] for key in ("folds", "repeats")}
-    elif result.record.command != "search":
-        shown["ties"] = config["coding"]["ties"]
-    return "; ".join(f"{key}: {value}".replace("_", " ").lower() for key, value in shown.items())

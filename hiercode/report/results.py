@@ -36,6 +36,10 @@ class Result:
         return self.record.dataset + (" (synthetic)" if self.record.synthetic else "")
 
 
+def distinct(rows: Rows, field: str) -> list[str]:
+    return list(dict.fromkeys(row[field] for row in rows))
+
+
 def find_results(top: Path) -> list[Result]:
     """Those under a folder, without the earlier ones that were set aside."""
     results = []

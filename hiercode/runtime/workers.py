@@ -50,9 +50,9 @@ class Workers:
         return bool(self.scheduler) or not (short or self.cores == 1 or units <= 1)
 
     @contextmanager
-    def warming_up(self, modules: Sequence[str], units: int, seconds: float) -> Iterator[None]:
+    def warming_up(self, modules: Sequence[str], units: int, seconds: float, threads: bool) -> Iterator[None]:
         """If such work would use processes, start them and import these modules while the caller prepares it."""
-        if self.scheduler or not self._is_shared(units, seconds):
+        if threads or self.scheduler or not self._is_shared(units, seconds):
             yield
             return
         with self._dispatched(_import, modules, dict.fromkeys(range(self.cores))) as imported:
@@ -196,7 +196,7 @@ def _cluster(address: str) -> Iterator[None]:
         yield
 
 
-def progress(label: str, total: int | None, done: int = 0, unit: str = "unit") -> Any:
+def progress(label: str, total: int | None, done: int = 0, unit: str = "unit", shown: bool = True) -> Any:
     """A bar on a terminal; nothing in a log or under --quiet."""
     from tqdm import tqdm
 
@@ -206,7 +206,7 @@ def progress(label: str, total: int | None, done: int = 0, unit: str = "unit") -
         initial=done,
         unit=unit,
         unit_scale=unit == "B",
-        disable=None if notices.are_shown() else True,
+        disable=None if shown and notices.are_shown() else True,
         leave=False,
         delay=0.5,
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError, suggest
-from hiercode.features.terms import smoothed_idf
+from hiercode.features.matrices import smoothed_idf
 
 if TYPE_CHECKING:
     from hiercode.weighting.statistics import Cells
@@ -111,7 +111,6 @@ FACTORS: dict[str, Callable[["Cells"], Array]] = {
     "bdc": bdc,
     "igm": igm,
 }
-SAME_FOR_ALL_LABELS = {"tf", "idf", "sidf", "icf", "bdc", "igm"}
 
 
 @dataclass(frozen=True, order=True)
@@ -142,10 +141,6 @@ class Scheme:
     def __str__(self) -> str:
         product = "*".join(f"sqrt({name})" if root else name for name, root in self._named_parts)
         return f"{product}@{self.top_terms}" if self.top_terms else product
-
-    @property
-    def same_for_all_labels(self) -> bool:
-        return all(name in SAME_FOR_ALL_LABELS for name, _ in self._named_parts)
 
     def factors(self, cells: "Cells") -> Array:
         product = tf(cells)

@@ -14,20 +14,22 @@ _CELLS_AT_ONCE = 2**21
 class TermStatistics:
     """What all labels share. Nothing of the size labels × terms is ever dense."""
 
-    def __init__(self, counts: Matrix, labels: Matrix) -> None:
-        """`counts` is documents × terms, and `labels` a mask of documents × labels."""
-        self._present = sparse.csr_matrix(
-            ((counts.data != 0).astype(np.float64), counts.indices, counts.indptr), shape=counts.shape
-        )
-        self._labels = sparse.csr_matrix(labels.T, dtype=np.float64)
-        self.documents, self.labels = labels.shape
-        self.label_sizes = np.asarray(self._labels.sum(axis=1)).ravel()
-        self.frequencies = self._present.T @ np.ones(self.documents)
+    def __init__(self, together: Matrix, label_sizes: Array, frequencies: Array, documents: int) -> None:
+        self.together = together  # a, as sparse labels × terms
+        self.label_sizes, self.frequencies = label_sizes, frequencies  # the documents of each label, and of each term
+        self.documents, self.labels = documents, len(label_sizes)
 
-    @cached_property
-    def together(self) -> Matrix:
-        """a, as labels × terms."""
-        return self._labels @ self._present
+    @classmethod
+    def count(cls, counts: Matrix, labels: Matrix) -> "TermStatistics":
+        """`counts` is documents × terms, and `labels` a mask of documents × labels."""
+        documents, is_present = counts.shape[0], (counts.data != 0).astype(np.float64)
+        present = sparse.csr_matrix((is_present, counts.indices, counts.indptr), shape=counts.shape)
+        by_label = sparse.csr_matrix(labels.T, dtype=np.float64)
+        return cls(by_label @ present, by_label @ np.ones(documents), present.T @ np.ones(documents), documents)
+
+    def with_label(self, label: int) -> Array:
+        """One row of a."""
+        return self.together[label].toarray()[0]
 
     def per_term(self, summary: Callable[[Array], Array]) -> Array:
         """Apply a summary to dense slices of a, as terms × labels."""
@@ -69,6 +71,31 @@ class TermStatistics:
         return self.per_term(summary)
 
 
+class ColumnStatistics(TermStatistics):
+    """Those of a coding matrix's column: its +1 side is label 0, and each class on its −1 side is another label."""
+
+    def __init__(self, classes: TermStatistics, column: Array) -> None:
+        """`classes` is of documents with one class each, and `column` holds a sign for each class."""
+        has_documents = classes.label_sizes > 0
+        self._classes = classes
+        self._positive, self._negative = (np.flatnonzero(has_documents & (column == sign)) for sign in (1, -1))
+        self.label_sizes = np.append(classes.label_sizes[self._positive].sum(), classes.label_sizes[self._negative])
+        self.documents, self.labels = int(self.label_sizes.sum()), len(self.label_sizes)
+        self._a = self._added(self._positive)
+        uses_all = self.documents == classes.documents
+        self.frequencies = classes.frequencies if uses_all else self._a + self._added(self._negative)
+
+    def _added(self, rows: Array) -> Array:
+        return self._classes.together[rows].T @ np.ones(len(rows))
+
+    def with_label(self, label: int) -> Array:
+        return self._a if label == 0 else super().with_label(label)
+
+    @cached_property
+    def together(self) -> Matrix:  # few schemes need it
+        return sparse.vstack([sparse.csr_matrix(self._a), self._classes.together[self._negative]], "csr")
+
+
 class Cells:
     """One label's 2 × 2 table per term, in floats because products of counts overflow integers.
 
@@ -83,7 +110,7 @@ class Cells:
 
     @cached_property
     def a(self) -> Array:
-        return self.shared.together[self._label].toarray()[0]
+        return self.shared.with_label(self._label)
 
     @property
     def b(self) -> Array:

@@ -7,8 +7,7 @@ import numpy as np
 
 from hiercode.core.significance import paired_t_test
 from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
-from hiercode.report.results import Result
-from hiercode.report.summaries import distinct
+from hiercode.report.results import Result, distinct
 from hiercode.report.table import Table, number
 from hiercode.weighting import published
 from hiercode.weighting.schemes import relevance
@@ -27,7 +26,7 @@ def _losses(result: Result) -> Losses:
 
 def weighting_items(result: Result) -> Iterator[Table | Plot]:
     losses, datasets = _losses(result), distinct(result.rows("datasets"), "dataset")
-    whole = {scheme: own for scheme, own in losses.items() if "@" not in scheme}
+    whole = {scheme: by_dataset for scheme, by_dataset in losses.items() if "@" not in scheme}
     is_papers = set(datasets) <= set(published.SUBSETS)
     yield _table_3(result, is_papers)
     yield _table_4(result, whole, datasets, is_papers)
@@ -67,7 +66,7 @@ def _with_quoted(losses: Losses, datasets: list[str], names: dict[str, str]) -> 
     quoted = {
         title: dict(zip(published.SUBSETS, published.HAMMING_LOSS[name], strict=True)) for name, title in names.items()
     }
-    return losses | {title: {name: own[name] for name in datasets} for title, own in quoted.items()}
+    return losses | {title: {name: by_dataset[name] for name in datasets} for title, by_dataset in quoted.items()}
 
 
 def _table_4(result: Result, losses: Losses, datasets: list[str], is_papers: bool) -> Table:
@@ -76,12 +75,12 @@ def _table_4(result: Result, losses: Losses, datasets: list[str], is_papers: boo
         names = {name: f"{name} (quoted)" for name in published.HAMMING_LOSS if name in QUOTED or name in losses}
         losses = _with_quoted(losses, datasets, names)
         caption += " Quoted rows are the paper's, on its own documents, and were not measured here."
-    rows = [
-        [scheme, *(number(own.get(name), 5) for name in datasets)]
-        + [number(sum(own.values()) / len(own), 5) if len(own) == len(datasets) else ""] * (len(datasets) > 1)
-        for scheme, own in losses.items()
-    ]
-    return Table("table-4", caption, ["scheme", *datasets, *["average"] * (len(datasets) > 1)], rows)
+    rows = [[scheme, *(number(by_dataset.get(name), 5) for name in datasets)] for scheme, by_dataset in losses.items()]
+    if len(datasets) == 1:
+        return Table("table-4", caption, ["scheme", *datasets], rows)
+    for row, by_dataset in zip(rows, losses.values(), strict=True):
+        row.append(number(sum(by_dataset.values()) / len(by_dataset), 5) if len(by_dataset) == len(datasets) else "")
+    return Table("table-4", caption, ["scheme", *datasets, "average"], rows)
 
 
 def _table_5(losses: Losses, datasets: list[str], is_papers: bool) -> Iterator[Table]:
@@ -102,14 +101,10 @@ def _table_5(losses: Losses, datasets: list[str], is_papers: bool) -> Iterator[T
 
 def _corrected_tests(result: Result, datasets: list[str]) -> Iterator[Table]:
     tests = result.rows("ttests", test="corrected_resampled_holm")
-    cells = {
-        (
-            row["scheme_a"],
-            row["scheme_b"],
-            row["dataset"],
-        ): f"{number(row['mean_difference'], 4, '+')} ({float(row['p_value']):.2g})"
-        for row in tests
-    }
+    cells = {}
+    for row in tests:
+        difference, p_value = number(row["mean_difference"], 4, "+"), float(row["p_value"])
+        cells[row["scheme_a"], row["scheme_b"], row["dataset"]] = f"{difference} ({p_value:.2g})"
     pairs = list(dict.fromkeys(key[:2] for key in cells))
     caption = (
         "Difference in loss (p) on each dataset alone, by the corrected resampled t-test, Holm-adjusted over all pairs."
@@ -153,10 +148,10 @@ def _figure_1() -> Plot:
 
 def _top_terms(losses: Losses, datasets: list[str]) -> Plot:
     curves: dict[str, dict[str, dict[int, float]]] = {}
-    for scheme, own in losses.items():
+    for scheme, by_dataset in losses.items():
         base, _, top = scheme.partition("@")
-        for name in own if top else ():
-            curves.setdefault(name, {}).setdefault(base, {})[int(top)] = own[name]
+        for name in by_dataset if top else ():
+            curves.setdefault(name, {}).setdefault(base, {})[int(top)] = by_dataset[name]
     shown = [name for name in datasets if name in curves][-3:]
     figure, grid = panels(1, len(shown), width=6.5 if len(shown) == 1 else 4.2, height=4)
     for axes, name in zip(grid, shown, strict=True):

@@ -12,7 +12,7 @@ from hiercode.config.schema import Config
 from hiercode.core.arrays import Array
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.experiments.kinds import Tables
+from hiercode.experiments.experiment import Tables
 
 _FIELDS = {
     "jaccard": ("matrices", "exhaustive", *Summary._fields),
@@ -103,9 +103,9 @@ def _details(size: Size, code: Array, full_marks: int) -> Iterator[tuple[str, Se
     for rank, (total, columns) in enumerate(zip(tally.best_totals.tolist(), tally.best_columns, strict=True), start=1):
         yield "best", (rank, total / full_marks, _ids(columns), *separations(code[:, columns]))
     if size.selected:
-        yield "selected", (*size.selected[:2], _ids(size.selected.columns))
+        yield "selected", (size.selected.validation_jaccard, size.selected.test_jaccard, _ids(size.selected.columns))
     if size.joint:
         for relation in relations(size.joint, len(code), size.m, *map(float, tally.moments())):
-            yield "properties", relation[:3]
+            yield "properties", (relation.name, relation.mean, relation.correlation)
             for cell in relation.cells:
                 yield "joint", (relation.name, *cell)

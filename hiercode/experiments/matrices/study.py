@@ -1,4 +1,4 @@
-"""`enumerate` and `sample`: the distribution of scores over coding matrices."""
+"""Train every column once, then score matrices from the stored votes."""
 
 import math
 import random
@@ -20,13 +20,11 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.core.metrics import auc, confusion, f1, jaccards
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import split
-from hiercode.experiments.kinds import Plan, Tables
-from hiercode.experiments.matrix_tables import Draw, Selected, Size, tabulate
-from hiercode.experiments.scoring import Scoring, seconds_per_matrix
+from hiercode.experiments.columns import ColumnStore, Folds, trainable_tree
+from hiercode.experiments.experiment import Plan, Tables
+from hiercode.experiments.matrices.scoring import Scoring, seconds_per_matrix
+from hiercode.experiments.matrices.tables import Draw, Selected, Size, tabulate
 from hiercode.experiments.stages import Stages
-from hiercode.experiments.terms import rough_stored_values
-from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
-from hiercode.learning.svm import estimated_seconds
 from hiercode.runtime.notices import notice
 
 MAX_COLUMNS = 30_000
@@ -101,7 +99,7 @@ class _Study:
             raise ConfigError("--repeats redraws the split, which --test has fixed. Leave out one of them.")
         assert drawn.is_test is not None
         columns = self.code.shape[1]
-        fits = columns * (1 + coding.select * coding.folds)
+        fits = columns * (1 + coding.folds) if coding.select else columns
         # Merging equal documents leaves about two in three.
         documents = 2 * int(len(drawn) if coding.select else drawn.is_test.sum()) // 3
         on_grid = self.draws is None and coding.ties != "expected"
@@ -109,7 +107,8 @@ class _Study:
             (self.draws or math.comb(columns, m)) * seconds_per_matrix(documents, len(self.tree), m, on_grid)
             for m in self.sizes
         )
-        seconds = fits * estimated_seconds(rough_stored_values(drawn) // 2) + scoring * (1 + coding.properties / 2)
+        seconds = fits * self.config.svm.estimated_seconds(drawn.rough_stored_values() // 2)
+        seconds += 1.5 * scoring if coding.properties else scoring
         repeated = f", on {coding.repeats} draws of the documents" if coding.repeats > 1 else ""
         return Plan(
             summary + repeated, seconds * coding.repeats, list(dict.fromkeys([*parts, *map(str, self.sizes)])), self.run
@@ -125,12 +124,13 @@ class _Study:
         assert corpus.is_test is not None
         train, test = corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
         classes = self.tree.rows(train.classes)
-        trainers = Trainer.prepare(corpus, classes, self.config, seed, coding.select)
+        folds, svm = Folds(corpus, classes, self.config), self.config.svm
         tag = f" repeat {repeat}" if repeat else ""
 
         flat = np.unique(classes)
         one_vs_rest = np.where(np.arange(len(self.tree))[:, None] == flat, 1, -1).astype(np.int8)
-        trained = ColumnStore(trainers[0], stages, f"training{tag}").decisions(np.hstack([self.code, one_vs_rest]))
+        on_test = ColumnStore(f"training{tag}", folds.for_testing(), svm, seed, stages)
+        trained = on_test.decisions(np.hstack([self.code, one_vs_rest]))
         decisions, flat_decisions = np.hsplit(trained, [self.code.shape[1]])
         baseline = jaccards(test.classes, [self.tree.paths[row] for row in flat[flat_decisions.argmax(axis=1)]])
 
@@ -145,7 +145,8 @@ class _Study:
         columns = self._describe(decisions, test.classes) if coding.properties and not repeat else None
         validation = None
         if coding.select:
-            out_of_fold = ColumnStore(trainers[1], stages, f"validating{tag}").decisions(self.code)
+            on_validation = ColumnStore(f"validating{tag}", folds.for_validating(seed), svm, seed, stages)
+            out_of_fold = on_validation.decisions(self.code)
             validation = cast_ballots(self.tree, self.code, out_of_fold, train.classes, coding.ties)
 
         def sizes() -> Iterator[Size]:
@@ -154,8 +155,8 @@ class _Study:
                 selected = None
                 if validation:
                     choice, _ = self._score(stages, f"choosing m={m}{tag}", Scoring(validation, m, 1))
-                    on_test = score_list(ballots, choice.best_columns)[0] / ballots.full_marks
-                    selected = Selected(choice.best_totals[0] / validation.full_marks, on_test, choice.best_columns[0])
+                    tested = score_list(ballots, choice.best_columns)[0] / ballots.full_marks
+                    selected = Selected(choice.best_totals[0] / validation.full_marks, tested, choice.best_columns[0])
                 yield Size(m, tally, joint, selected)
 
         return Draw(test, decisions, ballots.full_marks, float(baseline.mean()), sizes())

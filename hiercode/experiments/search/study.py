@@ -1,4 +1,4 @@
-"""`search`: find a good matrix on the training documents, then set it beside the usual codes."""
+"""Search for a matrix of each size, and score it beside the usual codes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from hiercode.coding import codes, search
 from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import count_columns, list_columns
-from hiercode.coding.decoders import Decoder, top_down
+from hiercode.coding.decoders import top_down
 from hiercode.coding.kernel import score_list
 from hiercode.config.schema import Config
 from hiercode.core.arrays import Array, Arrays
@@ -20,12 +20,12 @@ from hiercode.core.metrics import jaccards
 from hiercode.core.significance import bootstrap_interval
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import split
-from hiercode.experiments.kinds import KINDS, Plan, Tables
-from hiercode.experiments.matrix_tables import matrix_rows
+from hiercode.experiments.columns import ColumnStore, Folds, trainable_tree
+from hiercode.experiments.experiment import Plan, Tables
+from hiercode.experiments.matrices.tables import matrix_rows
 from hiercode.experiments.stages import Stage, Stages
-from hiercode.experiments.terms import rough_stored_values
-from hiercode.experiments.votes import ColumnStore, Trainer, trainable_tree
-from hiercode.learning.svm import estimated_seconds
+from hiercode.learning.rules import Decoding
+from hiercode.learning.search import Validation, search_code
 
 CHAINS = 2
 RANDOM_CODES = 3
@@ -42,7 +42,8 @@ class _Entry(NamedTuple):
     test: Array
 
 
-def plan_search(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+def plan_search(config: Config, corpus: Corpus, parts: list[str], shown: str) -> Plan:
+    """`parts` are the sizes as written, and `shown` is the one that matrix.csv repeats."""
     corpus = split(corpus, config.dataset, config.seed)
     assert corpus.is_test is not None
     plain, train, test = trainable_tree(corpus), corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
@@ -64,29 +65,25 @@ def plan_search(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
             raise ConfigError(f"There are only {counted(count_columns(plain), 'column')}, so --m cannot be {m}.")
         return m or min(len(tree.leaves), count_columns(plain))
 
-    marker = KINDS["search"].parts(config)[-1]
-    asked = [part for part in parts if "=" not in part]
-    sizes = sorted(set(map(size, asked)))
+    sizes = sorted(set(map(size, parts)))
     columns = 2 * len(tree) + sum(sizes) * (CHAINS + RANDOM_CODES)
-    seconds = columns * (1 + config.coding.folds) * estimated_seconds(rough_stored_values(train) // 2)
+    seconds = columns * (1 + config.coding.folds) * config.svm.estimated_seconds(train.rough_stored_values() // 2)
     seconds += len(sizes) * config.search.budget * (2e-5 + _FLIP_SECONDS * min(len(train), search.MAX_DOCUMENTS))
 
     def run(stages: Stages) -> Tables:
-        trainers = Trainer.prepare(corpus, codes.leaf_rows(tree, train.classes), config, config.seed, validate=True)
-        on_test, on_validation = (
-            ColumnStore(trainer, stages, name)
-            for trainer, name in zip(trainers, ("training", "validating"), strict=True)
-        )
-        bench = _Search(config, stages, tree, train, test, on_validation, on_test)
-        return bench.tabulate(sizes, plain if in_paper_space else None, size(marker.partition("=")[2]))
+        folds, seed = Folds(corpus, codes.leaf_rows(tree, train.classes), config), config.seed
+        on_test = ColumnStore("training", folds.for_testing(), config.svm, seed, stages)
+        on_validation = ColumnStore("validating", folds.for_validating(seed), config.svm, seed, stages)
+        study = _Study(config, stages, tree, train, test, on_validation, on_test)
+        return study.tabulate(sizes, plain if in_paper_space else None, size(shown))
 
     listed = ", ".join(map(str, sizes))
     summary = f"{config.search.budget:,} candidates for m = {listed}, over {counted(len(tree.leaves), 'class')}"
-    return Plan(summary, seconds, [*asked, marker], run)
+    return Plan(summary, seconds, parts, run)
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Study:
     config: Config
     stages: Stages
     tree: Hierarchy  # with its own leaves
@@ -129,22 +126,19 @@ class _Search:
         return np.random.default_rng(np.random.SeedSequence(self.config.seed, spawn_key=(m, purpose)))
 
     def _over_leaves(self, m: int) -> tuple[Array, list[Array]]:
-        """Each chain's final columns are trained, and the chain that validates best wins."""
-        flat = self.on_validation.decisions(codes.one_vs_rest(self.tree))
-        evidence = search.gather_evidence(
-            self.tree, flat, codes.leaf_rows(self.tree, self.train.classes), self.config.seed
-        )
+        """The searched matrix, and random ones of its size."""
         budget = self.config.search.budget
-        units = {
-            str(chain): (str(chain), m, (budget + chain) // CHAINS, self._rng(m, chain)) for chain in range(CHAINS)
-        }
-        found = self.stages.run(
-            Stage(f"searching m={m}", _anneal, evidence, units, budget * _FLIP_SECONDS * flat.shape[0])
-        )
-        candidates = [codes.from_leaves(self.tree, found[chain]) for chain in units]
-        best = max(
-            candidates, key=lambda matrix: self._jaccards(matrix, self._decoder, self.on_validation, self.train).mean()
-        )
+
+        def run_chains(evidence: search.Evidence) -> list[Array]:
+            units = {
+                str(chain): (str(chain), m, (budget + chain) // CHAINS, self._rng(m, chain)) for chain in range(CHAINS)
+            }
+            seconds = budget * _FLIP_SECONDS * len(self.train)
+            found = self.stages.run(Stage(f"searching m={m}", _anneal, evidence, units, seconds))
+            return [found[chain] for chain in units]
+
+        validation = Validation(codes.leaf_rows(self.tree, self.train.classes), self.on_validation.decisions)
+        best = search_code(self.tree, validation, run_chains, self.config.seed, self._decoder)
         rng = self._rng(m, CHAINS)
         random = [codes.random_leaf_code(len(self.tree.leaves), m, rng) for _ in range(RANDOM_CODES)]
         return best, [codes.from_leaves(self.tree, code) for code in random]
@@ -171,8 +165,8 @@ class _Search:
         if decoder == "top-down":
             rows = top_down(self.tree, matrix, decisions)
         else:
-            rows = Decoder(self.tree, matrix, decoder).scores(decisions).argmax(axis=1)
-        return jaccards(documents.classes, [codes.predicted_class(self.tree.paths[row]) for row in rows])
+            rows = Decoding(self.tree, matrix, decoder).choose(decisions)
+        return jaccards(documents.classes, codes.classes_at(self.tree, rows))
 
 
 def _anneal(evidence: search.Evidence, unit: tuple[str, int, int, np.random.Generator]) -> Arrays:

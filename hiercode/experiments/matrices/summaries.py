@@ -1,26 +1,20 @@
-"""The tables that a command prints when it ends. The report shows them too."""
+"""The tables that `enumerate` and `sample` print when they end. The report shows them too."""
 
 import statistics
 
-from hiercode.report.results import Result, Rows
+from hiercode.report.results import Result, distinct
 from hiercode.report.table import Table, number
 
 MAX_PRINTED_CLASSES = 40
 
 
-def summarise(result: Result) -> list[Table]:
-    if result.record.command == "weight":
-        return [_losses(result)]
-    if result.record.command == "search":
-        return [_comparison(result)]
+def score_tables(result: Result) -> list[Table]:
     tables = [_distribution(result)]
-    tables += [_correlations(result)] if result.rows("properties") else []
-    tables += [_spread(result)] if result.rows("repeats") else []
-    return [*tables, *_best_matrix(result)]
-
-
-def distinct(rows: Rows, field: str) -> list[str]:
-    return list(dict.fromkeys(row[field] for row in rows))
+    if result.rows("properties"):
+        tables.append(_correlations(result))
+    if result.rows("repeats"):
+        tables.append(_spread(result))
+    return tables
 
 
 def best_row(result: Result) -> dict[str, str]:
@@ -45,13 +39,12 @@ def _distribution(result: Result) -> Table:
     for row in result.rows("jaccard"):
         m = row["m"]
         cells = [m, f"{int(row['matrices']):,}", *(number(row[field]) for field in ("mean", "std", "median", "min"))]
-        cells += [">=" * bool(bounds) + number(row["max"]), *([number(selected[m])] if selected else [])]
+        cells.append(f">={number(row['max'])}" if bounds else number(row["max"]))
+        if selected:
+            cells.append(number(selected[m]))
         cells += [number(row["alpha"], 1), number(row["beta"], 1)]
-        cells += [
-            f"{number(bounds[m][f'{one}_low'])} to {number(bounds[m][f'{one}_high'])}"
-            for one in ("mean", "median")
-            if bounds
-        ]
+        for statistic in ("mean", "median") if bounds else ():
+            cells.append(f"{number(bounds[m][f'{statistic}_low'])} to {number(bounds[m][f'{statistic}_high'])}")
         rows.append(cells)
     return Table("scores", caption, header, rows)
 
@@ -83,62 +76,11 @@ def _spread(result: Result) -> Table:
     )
 
 
-def _best_matrix(result: Result) -> list[Table]:
+def best_matrix(result: Result) -> list[Table]:
     best, classes = best_row(result), result.rows("columns")
     if len(classes) > MAX_PRINTED_CLASSES:
         return []
     columns = best["columns"].split()
     rows = [[row["class"], *({"1": "+1"}.get(row[column], row[column]) for column in columns)] for row in classes]
-    return [
-        Table(
-            "best-matrix",
-            f"Best matrix: m = {best['m']}, Jaccard {number(best['jaccard'])}.",
-            ["class", *columns],
-            rows,
-        )
-    ]
-
-
-def _losses(result: Result) -> Table:
-    rows = result.rows("hamming_loss")
-    datasets, folds = distinct(rows, "dataset"), int(rows[0]["folds"])
-    basis = f"the mean of {folds} folds" if folds > 1 else "on the test file"
-    caption = f"Hamming loss on {result.dataset}, {basis}. Lower is better."
-    if len(datasets) == 1:
-        body = [
-            [
-                row["scheme"],
-                number(row["hamming_loss"], 5),
-                number(row["std"], 5),
-                number(row["micro_f1"]),
-                number(row["macro_f1"]),
-            ]
-            for row in rows
-        ]
-        subset = "" if datasets[0] == result.record.dataset else f"{datasets[0]}: "
-        return Table("losses", subset + caption, ["scheme", "loss", "std", "micro F1", "macro F1"], body)
-    losses = {(row["scheme"], row["dataset"]): row["hamming_loss"] for row in rows}
-    body = [
-        [scheme, *(number(losses.get((scheme, name)), 5) for name in datasets)] for scheme in distinct(rows, "scheme")
-    ]
-    return Table("losses", caption, ["scheme", *datasets], body)
-
-
-def _comparison(result: Result) -> Table:
-    body = [
-        [row["m"], row["method"], versus["svms"], number(row["validation_jaccard"]), number(row["test_jaccard"])]
-        + (
-            [
-                number(versus["lead"], sign="+"),
-                f"{number(versus['low'], sign='+')} to {number(versus['high'], sign='+')}",
-            ]
-            if versus["lead"]
-            else ["", ""]
-        )
-        for row, versus in zip(result.rows("search"), result.rows("comparisons"), strict=True)
-    ]
-    caption = (
-        f"Jaccard on {result.dataset}. 'lead' is the searched matrix's test score less this method's,\n"
-        "with a paired bootstrap interval over the test documents."
-    )
-    return Table("search", caption, ["m", "method", "SVMs", "validation", "test", "lead", "95%"], body)
+    caption = f"Best matrix: m = {best['m']}, Jaccard {number(best['jaccard'])}."
+    return [Table("best-matrix", caption, ["class", *columns], rows)]

@@ -1,0 +1,29 @@
+"""From scikit-learn's parameters to a learner, and from its count of failures to a warning."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from hiercode.learning.fitting import Learner
+from hiercode.learning.solvers import ScikitLearn, svm_solver
+from hiercode.learning.svm import DEFAULT_SVM
+from hiercode.runtime.workers import Workers
+
+
+def learner_for(estimator: Any, random_state: Any, n_jobs: int | None) -> Learner:
+    is_seed = isinstance(random_state, int | np.integer)
+    seed = int(random_state if is_seed else check_random_state(random_state).randint(2**31 - 1))
+    solver = svm_solver(DEFAULT_SVM, seed) if estimator is None else ScikitLearn(estimator, seed)
+    return Learner(solver, Workers.from_n_jobs(n_jobs))
+
+
+def warn_if_unconverged(learner: Learner) -> None:
+    if learner.unconverged:
+        message = (
+            f"{learner.unconverged:,} of {learner.fitted:,} binary classifiers did not converge. "
+            "Scale the features, or pass an estimator with a higher max_iter."
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

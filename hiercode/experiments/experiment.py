@@ -1,0 +1,124 @@
+"""What an experiment tells the runner and the report."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hiercode.config.schema import Config, Features, parse_sizes
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.stages import Stages
+from hiercode.features.tfidf import TfIdf
+from hiercode.report.results import Result
+from hiercode.report.table import Table
+from hiercode.runtime.notices import notice
+
+if TYPE_CHECKING:
+    from hiercode.report.figures import Plot
+
+Tables = dict[str, Sequence[Sequence[object]]]
+"""Rows by file name, the header first."""
+
+# The settings that format 1 hashed. A later one counts only where it differs from its default, so that the
+# keys of finished runs stay valid. Never add to these.
+_FORMAT_1 = {
+    "dataset": "corpus topics train_per_class test_per_class test_share reuters_labels reuters_text data test "
+    "hierarchy label_names features test_features format encoding delimiter header sheet key test_key "
+    "text_columns label_columns id_column path_separator label_separator",
+    "features": "counts stop_words min_documents vocabulary normalise",
+    "svm": "c loss tolerance max_iterations",
+    "coding": "ties best properties select folds repeats n pool confidence",
+    "search": "budget space decoder",
+    "weighting": "folds repeats",
+}
+
+
+class Plan(NamedTuple):
+    """Making a plan trains nothing, and refuses what cannot be done."""
+
+    summary: str
+    seconds: float  # rough, on one core
+    parts: list[str]
+    run: Callable[[Stages], Tables]
+
+
+class Experiment(ABC):
+    """A run's *parts* (sizes, or subsets and schemes) add up in one folder; its other settings must agree.
+
+    A rerun with nothing to do must be instant, so methods import what is heavy when they are called.
+    """
+
+    name: str
+    version: int = 1  # raise it with any change that alters a result, so that no stale one is returned
+    settings: tuple[str, ...]  # dotted keys that decide a result, besides the seed, dataset, features and SVM
+    files: tuple[str, ...]  # all that it may write, the main one first
+    usual_config: str  # for a run that names no data
+    is_multilabel: bool = False
+
+    @abstractmethod
+    def parts(self, config: Config) -> list[str]: ...
+
+    @abstractmethod
+    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan: ...
+
+    @abstractmethod
+    def summary(self, result: Result) -> list[Table]:
+        """What the command prints when it ends."""
+
+    @abstractmethod
+    def report_items(self, result: Result) -> "Iterator[Table | Plot]": ...
+
+    def joined(self, first: Config, second: Config) -> Config | None:
+        """One run in place of two that share a folder, where their parts would not add up."""
+        return None
+
+    def identity(self, config: Config) -> dict[str, Any]:
+        """All that decides a result, but for the data's content and the parts."""
+        sections, defaults = asdict(config), asdict(Config())
+
+        def counts(section: str, key: str) -> bool:
+            value = sections[section][key]
+            is_of_format_1 = key in _FORMAT_1.get(section, "").split()
+            return not isinstance(value, Path) and (is_of_format_1 or value != defaults[section][key])
+
+        identity: dict[str, Any] = {"command": self.name, "version": self.version, "seed": config.seed}
+        for section in ("dataset", "features", "svm"):
+            identity[section] = {key: value for key, value in sections[section].items() if counts(section, key)}
+        for dotted in self.settings:
+            section, key = dotted.split(".")
+            if counts(section, key):
+                identity[dotted] = sections[section][key]
+        return identity
+
+    def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """For the report, from the config in run.json."""
+        shown = {"seed": stored["seed"]} | stored["features"]
+        shown |= {f"SVM {key}": value for key, value in stored["svm"].items() if key in ("c", "loss", "solver")}
+        if stored["dataset"]["corpus"] == "reuters":
+            shown |= {key: stored["dataset"][f"reuters_{key}"] for key in ("labels", "text")}
+        return shown
+
+
+def size_parts(config: Config) -> list[str]:
+    sizes = config.coding.m or "default"
+    return [sizes] if sizes in ("all", "default") else list(map(str, parse_sizes(sizes)))
+
+
+def term_source(features: Features, paper_size: int | None = None) -> TfIdf:
+    max_terms = features.vocabulary
+    return TfIdf(
+        counting=features.counts,
+        drops_stop_words=features.stop_words == "english",
+        min_documents=features.min_documents,
+        max_terms=max_terms if isinstance(max_terms, int) else {"full": None, "paper": paper_size}[max_terms],
+        normalise=features.normalise,
+    )
+
+
+def note_unconverged(count: int) -> None:
+    if count:
+        notice(
+            f"{count:,} of the SVMs stopped at the limit of iterations, short of svm.tolerance. "
+            "To refine them, raise svm.max_iterations in a config."
+        )

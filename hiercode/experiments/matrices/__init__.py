@@ -1,0 +1,69 @@
+"""`enumerate` and `sample`: the distribution of scores over coding matrices."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from hiercode.config.schema import Config
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.experiment import Experiment, Plan, size_parts
+from hiercode.experiments.matrices import summaries
+from hiercode.report.results import Result
+from hiercode.report.table import Table, number
+
+if TYPE_CHECKING:
+    from hiercode.report.figures import Plot
+
+
+class Enumerate(Experiment):
+    name = "enumerate"
+    settings: tuple[str, ...] = tuple(
+        f"coding.{key}" for key in ("ties", "best", "properties", "select", "folds", "repeats")
+    )
+    files: tuple[str, ...] = (
+        "jaccard",
+        "histogram",
+        "best",
+        "columns",
+        "votes",
+        "baseline",
+        "selected",
+        "properties",
+        "joint",
+        "repeats",
+    )
+    usual_config = "odp7"
+
+    def parts(self, config: Config) -> list[str]:
+        return size_parts(config)
+
+    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+        from hiercode.experiments.matrices.study import plan_enumerate
+
+        return plan_enumerate(config, corpus, parts)
+
+    def summary(self, result: Result) -> list[Table]:
+        return [*summaries.score_tables(result), *summaries.best_matrix(result)]
+
+    def report_items(self, result: Result) -> "Iterator[Table | Plot]":
+        from hiercode.experiments.matrices.figures import coding_figures
+        from hiercode.report.matrix_figure import matrix_figure
+
+        yield from summaries.score_tables(result)
+        yield from coding_figures(result)
+        best = summaries.best_row(result)
+        title = f"{result.dataset}: m = {best['m']}, Jaccard {number(best['jaccard'])}"
+        yield matrix_figure(result.rows("columns"), best["columns"].split(), title)
+
+    def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
+        return super().shown_settings(stored) | {"ties": stored["coding"]["ties"]}
+
+
+class Sample(Enumerate):
+    name = "sample"
+    settings = (*Enumerate.settings, "coding.n", "coding.pool", "coding.confidence")
+    files = (*Enumerate.files, "intervals")
+
+    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+        from hiercode.experiments.matrices.study import plan_sample
+
+        return plan_sample(config, corpus, parts)

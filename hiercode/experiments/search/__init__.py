@@ -1,0 +1,60 @@
+"""`search`: find a good matrix on the training documents, then set it beside the usual codes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hiercode.config.schema import Config, Sizes
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.experiment import Experiment, Plan, size_parts
+from hiercode.report.results import Result
+from hiercode.report.table import Table, number
+
+if TYPE_CHECKING:
+    from hiercode.report.figures import Plot
+
+# matrix.csv follows the latest request, so asking for an earlier size again is not nothing to do.
+# A run's last part says which size that is, as in "matrix.csv=12".
+SHOWN_SIZE = "matrix.csv="
+
+
+class Search(Experiment):
+    name = "search"
+    settings = ("coding.folds", "search.budget", "search.space", "search.decoder")
+    files = ("search", "matrix", "comparisons")
+    usual_config = "odp7"
+
+    def parts(self, config: Config) -> list[str]:
+        sizes = size_parts(config)
+        return [*sizes, SHOWN_SIZE + sizes[-1]]
+
+    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+        from hiercode.experiments.search.study import plan_search
+
+        sizes, shown = [part for part in parts if not part.startswith(SHOWN_SIZE)], size_parts(config)[-1]
+        return plan_search(config, corpus, sizes, shown)._replace(parts=[*sizes, SHOWN_SIZE + shown])
+
+    def joined(self, first: Config, second: Config) -> Config | None:
+        """Two searches would take turns at matrix.csv, and so never be finished."""
+        if {first.coding.m, second.coding.m} & {"", "all"}:
+            return None
+        return replace(second, coding=replace(second.coding, m=Sizes(f"{first.coding.m},{second.coding.m}")))
+
+    def summary(self, result: Result) -> list[Table]:
+        rows = []
+        for row, versus in zip(result.rows("search"), result.rows("comparisons"), strict=True):
+            lead, low, high = (number(versus[field], sign="+") for field in ("lead", "low", "high"))
+            scores = [number(row["validation_jaccard"]), number(row["test_jaccard"])]
+            rows.append([row["m"], row["method"], versus["svms"], *scores, lead, f"{low} to {high}" if lead else ""])
+        caption = (
+            f"Jaccard on {result.dataset}. 'lead' is the searched matrix's test score less this method's,\n"
+            "with a paired bootstrap interval over the test documents."
+        )
+        return [Table("search", caption, ["m", "method", "SVMs", "validation", "test", "lead", "95%"], rows)]
+
+    def report_items(self, result: Result) -> "Iterator[Table | Plot]":
+        from hiercode.report.matrix_figure import matrix_figure
+
+        yield from self.summary(result)
+        classes = result.rows("matrix")
+        yield matrix_figure(classes, list(classes[0])[1:], f"{result.dataset}: the searched matrix")

@@ -1,0 +1,66 @@
+"""Binary relevance on several folds at once, each with its own vocabulary and term factors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.hierarchy import ClassPath
+from hiercode.core.metrics import confusion
+from hiercode.features.matrices import document_frequencies, with_terms
+from hiercode.features.tfidf import TfIdf
+from hiercode.learning.fitting import Learner
+from hiercode.learning.problems import Problems, cut
+from hiercode.learning.rules import Thresholding
+from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.statistics import Cells, TermStatistics
+
+
+class FoldGroup:
+    """What the schemes share of some folds."""
+
+    def __init__(self, counts: Matrix, labels: Matrix, held_out: Array, source: TfIdf) -> None:
+        """`counts` is documents × terms, `labels` a sparse mask of documents × labels, `held_out` folds × documents."""
+        vocabularies = [source.choose_terms(document_frequencies(counts[~held])) for held in held_out]
+        union = np.unique(np.concatenate(vocabularies))
+        self.features, self.labels, self.held_out = with_terms(counts, union), labels.toarray(), held_out
+        self.normalise = source.normalise
+        self._columns = [np.searchsorted(union, vocabulary) for vocabulary in vocabularies]
+        # A label that only a fold's test documents have is not among the "others" of any weight.
+        self._trained = [np.flatnonzero(labels[~held].getnnz(axis=0)) for held in held_out]
+        self._statistics = [
+            TermStatistics.count(with_terms(self.features[~held], columns), labels[~held][:, trained])
+            for held, columns, trained in zip(held_out, self._columns, self._trained, strict=True)
+        ]
+
+    def factors(self, scheme: Scheme, label: int, fold: int) -> Array:
+        """From the fold's training documents alone, and 0 outside its vocabulary."""
+        factors = np.zeros(self.features.shape[1])
+        for position in np.flatnonzero(self._trained[fold] == label).tolist():
+            factors[self._columns[fold]] = scheme.factors(Cells(self._statistics[fold], position))
+        return factors
+
+    def confusions(self, scheme: Scheme, names: list[ClassPath], learner: Learner) -> Iterator[Array]:
+        """Each fold's `confusion` on its test documents."""
+        is_tested = self.held_out.any(axis=0)
+        decisions = learner.decisions(_FoldProblems(self, scheme), self.features[is_tested])
+        for fold, held in enumerate(self.held_out):
+            of_fold = decisions[held[is_tested], fold :: len(self.held_out)]
+            yield confusion(self.labels[held], Thresholding(names).choose(of_fold))
+
+
+class _FoldProblems:
+    """A problem for each label and fold. A label's folds go side by side, as they are slow on the same documents."""
+
+    def __init__(self, group: FoldGroup, scheme: Scheme) -> None:
+        self.features, self._group, self._scheme = group.features, group, scheme
+        self._folds = len(group.held_out)
+
+    def blocks(self, size: int) -> list[range]:
+        return cut(range(self._group.labels.shape[1] * self._folds), size - size % self._folds)
+
+    def pose(self, block: range) -> Problems:
+        group, (labels, folds) = self._group, np.divmod(block, self._folds)
+        signs = np.where(group.labels[:, labels], np.int8(1), np.int8(-1)) * ~group.held_out[folds].T
+        factors = [group.factors(self._scheme, label, fold) for label, fold in zip(labels, folds, strict=True)]
+        return Problems(self.features, signs, np.array(factors), group.normalise)

@@ -1,0 +1,64 @@
+"""Operations on sparse counts, documents × terms."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.core.arrays import Array, Matrix
+
+Counting = Literal["raw", "sublinear", "binary"]
+
+
+def with_terms(counts: Matrix, terms: Array) -> Matrix:
+    """`counts[:, terms]` for ascending column numbers, which SciPy is slower at and `weight` needs in every fold."""
+    position = np.full(counts.shape[1], -1, dtype=np.int32)
+    position[terms] = np.arange(len(terms))
+    return renumbered(counts, position, len(terms))
+
+
+def renumbered(counts: Matrix, position: Array, width: int) -> Matrix:
+    """Move each column to its position, or drop it where that is −1."""
+    columns = position.take(counts.indices)
+    kept = np.flatnonzero(columns >= 0)
+    ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
+    return sparse.csr_matrix((counts.data.take(kept), columns.take(kept), ends), shape=(counts.shape[0], width))
+
+
+def document_frequencies(counts: Matrix) -> Array:
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def smoothed_idf(frequencies: Array, documents: int) -> Array:
+    """As scikit-learn computes it."""
+    return 1 + np.log((1 + documents) / (1 + frequencies))
+
+
+def frequent_terms(frequencies: Array, min_documents: int = 1, limit: int | None = None) -> Array:
+    """Ascending column numbers of the terms in most documents; ties go to the earlier term."""
+    eligible = np.flatnonzero(frequencies >= min_documents)
+    if limit is None or limit >= len(eligible):
+        return eligible
+    eligible = np.flatnonzero(frequencies >= np.partition(frequencies[eligible], -limit)[-limit])  # fewer to sort
+    return np.sort(eligible[np.argsort(-frequencies[eligible], kind="stable")[:limit]])
+
+
+def damped(counts: Matrix, counting: Counting) -> Matrix:
+    """Counts as floats: raw, 1 + ln(count), or 1."""
+    values = counts.data.astype(np.float64)
+    if counting == "sublinear":
+        values = np.where(values > 1, 1 + np.log(np.maximum(values, 1)), values)
+    elif counting == "binary":
+        values = np.ones_like(values)
+    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
+    """Each term times its factor; then, if asked, each row at unit length. An empty row stays empty."""
+    values = counts.data * factors.take(counts.indices)
+    if normalise and len(values):
+        sizes = np.diff(counts.indptr)
+        filled = np.flatnonzero(sizes)
+        lengths = np.sqrt(np.add.reduceat(values * values, counts.indptr[filled]))
+        values *= np.repeat(1 / np.where(lengths > 0, lengths, 1), sizes[filled])
+    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)

@@ -1,0 +1,151 @@
+"""Texts to tf-idf: count the terms, choose a vocabulary from the training documents, and weight it."""
+
+import typing
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.core.arrays import Array, Arrays, Matrix
+from hiercode.core.errors import DataError
+from hiercode.features.matrices import (
+    Counting,
+    damped,
+    document_frequencies,
+    frequent_terms,
+    renumbered,
+    scaled,
+    smoothed_idf,
+    with_terms,
+)
+from hiercode.features.source import Documents, Tokenising
+from hiercode.features.terms import TermCounts, TermKind
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """The defaults are scikit-learn's."""
+
+    kinds: tuple[TermKind, ...] = ("words",)
+    counting: Counting = "raw"
+    lead_weight: int = 1
+    drops_stop_words: bool = False
+    min_documents: int = 1
+    max_terms: int | None = None  # of each kind
+    with_idf: bool = True
+    normalise: bool = True
+
+    def fit(self, training: Documents) -> "Vectoriser":
+        vocabularies = []
+        for kind in self.kinds:
+            counts = self.count(training, kind)
+            frequencies = document_frequencies(counts.matrix)
+            columns = self.choose_terms(_without_lone_fragments(frequencies, counts.terms, kind))
+            idf = smoothed_idf(frequencies[columns], counts.matrix.shape[0])
+            terms = [counts.terms[column] for column in columns.tolist()]
+            vocabularies.append(
+                Vocabulary(kind, terms, idf if self.with_idf else np.ones(len(terms)), counts.terms, columns)
+            )
+        return Vectoriser(vocabularies, self.counting, self.lead_weight, self.drops_stop_words, self.normalise)
+
+    def count(self, documents: Documents, kind: TermKind = "words") -> TermCounts:
+        counts = documents.counts(Tokenising(kind, self.lead_weight, self.drops_stop_words))
+        if counts.terms:
+            return counts
+        if documents.counts(Tokenising(kind, self.lead_weight)).terms:
+            raise DataError(f"{documents.name}: the filter features.stop_words removes every term. Set it to none.")
+        raise DataError(f"{documents.name}: no text holds a word of two or more characters. Check --text-column.")
+
+    def choose_terms(self, frequencies: Array) -> Array:
+        """The vocabulary as ascending column numbers, from each term's number of training documents."""
+        chosen = frequent_terms(frequencies, self.min_documents, self.max_terms)
+        if not len(chosen) and self.min_documents > 1:
+            raise DataError(
+                f"The filter features.min_documents: {self.min_documents} removes every term; "
+                f"the commonest is in {frequencies.max()} training documents. Lower it."
+            )
+        return chosen if len(chosen) else np.arange(1)  # a fold of empty texts still needs a column
+
+
+def _without_lone_fragments(frequencies: Array, terms: Sequence[str], kind: TermKind) -> Array:
+    """Word pairs and character runs that only one document has are many, and tell little."""
+    if kind == "words":
+        return frequencies
+    is_word = np.array([kind == "phrases" and " " not in term for term in terms])
+    return np.where(is_word | (frequencies > 1), frequencies, 0)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    kind: TermKind
+    terms: list[str]  # sorted
+    factors: Array  # one for each term
+    # Folds of the collection that it was chosen from need no look-up by name.
+    _chosen_from: list[str] | None = field(default=None, repr=False)
+    _chosen_columns: Array | None = field(default=None, repr=False)
+
+    def select(self, counts: TermCounts) -> Matrix:
+        """The counts with a column for each of these terms; other terms are dropped."""
+        if counts.terms is self._chosen_from and self._chosen_columns is not None:
+            return with_terms(counts.matrix, self._chosen_columns)
+        found = map(self._columns.get, counts.terms, repeat(-1))
+        return renumbered(counts.matrix, np.fromiter(found, dtype=np.int32, count=len(counts.terms)), len(self.terms))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+
+@dataclass(frozen=True)
+class Vectoriser:
+    """Each kind of term is brought to unit length alone, so that the many character runs do not drown the words."""
+
+    vocabularies: list[Vocabulary]
+    counting: Counting
+    lead_weight: int
+    drops_stop_words: bool = False
+    normalise: bool = True
+
+    @property
+    def width(self) -> int:
+        return sum(len(vocabulary.terms) for vocabulary in self.vocabularies)
+
+    def transform(self, documents: Documents) -> Matrix:
+        parts = []
+        for vocabulary in self.vocabularies:
+            counts = documents.counts(Tokenising(vocabulary.kind, self.lead_weight, self.drops_stop_words))
+            parts.append(scaled(damped(vocabulary.select(counts), self.counting), vocabulary.factors, self.normalise))
+        if len(parts) == 1:
+            return parts[0]
+        features = sparse.hstack(parts, "csr")
+        features.data *= 1 / np.sqrt(len(parts))
+        return features
+
+    def are_known(self, features: Matrix) -> Array:
+        """Punctuation and runs of characters do not count: nearly any text shares some."""
+        return features[:, self._words].getnnz(axis=1) > 0
+
+    @cached_property
+    def _words(self) -> Array:
+        return np.flatnonzero([any(map(str.isalnum, term)) for term in self.vocabularies[0].terms])
+
+    def stored(self) -> tuple[dict[str, Any], Arrays]:
+        assert self.normalise, "format 1 has no place for this setting"
+        terms = {vocabulary.kind: vocabulary.terms for vocabulary in self.vocabularies}
+        factors = {f"{vocabulary.kind}_factors": vocabulary.factors for vocabulary in self.vocabularies}
+        return {"text": {"counting": self.counting, "lead_weight": self.lead_weight, "terms": terms}}, factors
+
+    @classmethod
+    def from_stored(cls, text: dict[str, Any], arrays: Arrays) -> "Vectoriser":
+        """Raises ValueError if the parts disagree."""
+        vocabularies = [Vocabulary(kind, terms, arrays[f"{kind}_factors"]) for kind, terms in text["terms"].items()]
+        for vocabulary in vocabularies:
+            if vocabulary.kind not in typing.get_args(TermKind) or len(vocabulary.terms) != len(vocabulary.factors):
+                raise ValueError("its terms do not fit their factors")
+        if text["counting"] not in typing.get_args(Counting):
+            raise ValueError("its way of counting is unknown")
+        return cls(vocabularies, text["counting"], int(text["lead_weight"]))

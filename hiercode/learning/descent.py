@@ -1,0 +1,177 @@
+"""Dual coordinate descent (Hsieh et al., ICML 2008) for 16 linear SVMs at once, one in each lane of a vector.
+
+With a sign y and a cost C for each document x, a lane minimises
+
+    (|w|² + b²) / 2 + Σ C · max(0, 1 − y (w·x + b))^p        p = 1 (hinge) or 2 (squared hinge)
+
+through its dual, which has a variable 0 ≤ α ≤ U for each document, with w = Σ α y x and b = Σ α y. The hinge
+has U = C and D = 0; the squared hinge has U = ∞ and D = 1 / 2C. A visit to a document finds the gradient
+G = y (w·x + b) − 1 + D α, and moves α by −G / (|x|² + 1 + D), within its bounds. As in liblinear, a lane has
+converged when the gradients that the bounds do not block span no more than the tolerance, over all documents.
+
+A lane with term factors f sees s·f∘x in place of x, where the scale s brings the row to unit length. No such
+copy is made. The lane keeps v = f∘w, so that w·(s·f∘x) = s (v·x), and a step δ adds δ y s f²∘x to v.
+
+The lanes share the order of visits and nothing else. A sign of 0 hides a document from a lane.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hiercode.core.arrays import FLOAT_LANES, Array
+from hiercode.core.simd import any_greater, compiled, if_greater, load, prefetch, splat, store
+
+# Documents come in random order, so their data is asked for this many visits ahead.
+_AHEAD = 4
+
+
+class Rows(NamedTuple):
+    """Documents × terms, as CSR. The rows of a dense matrix all share one list of terms."""
+
+    values: Array
+    terms: Array
+    starts: Array  # documents + 1
+    is_dense: bool
+
+
+class Block(NamedTuple):
+    """Each array has a column per lane. One that has a single row holds it for all documents or terms."""
+
+    signs: Array  # documents: y
+    bounds: Array  # documents or 1: U
+    ridges: Array  # documents or 1: D
+    scales: Array  # documents or 1: s
+    curvatures: Array  # documents: |s·f∘x|² + 1 + D
+    squared_factors: Array  # terms or 1: f²
+    has_factors: bool
+    duals: Array  # documents: α
+    weights: Array  # terms + 1: v, and then b
+
+
+@compiled
+def fill_squared_lengths(rows: Rows, squared_factors: Array, has_factors: bool, lengths: Array) -> None:
+    """|f∘x|², as documents × lanes."""
+    values, terms, starts, is_dense = rows
+    for document in range(len(lengths)):
+        start, total = starts[document], splat(0, lengths)
+        for entry in range(start, starts[document + 1]):
+            term = terms[entry - start * is_dense]
+            value = splat(values[entry], lengths)
+            total = total + value * value * load(squared_factors, (term * has_factors, 0))
+        store(lengths, (document, 0), total)
+
+
+@compiled
+def descend(rows: Rows, block: Block, running: Array, tolerance: float, max_passes: int, seed: int) -> Array:
+    """Fit the lanes where `running` is 1, in place, and return a mask of those that have not converged.
+
+    Passes shrink to the documents that some lane still needs. A lane that meets the tolerance on those waits
+    for the others, and then a pass over all documents confirms it or sends it back to work.
+    """
+    documents = len(block.signs)
+    order = np.arange(documents + 2 * _AHEAD)
+    order[documents:] = 0  # looking ahead runs past the end
+    unconverged, passes = running > 0, np.zeros(FLOAT_LANES, np.int64)
+    extremes = np.empty((2, FLOAT_LANES), running.dtype)
+    extremes[0], extremes[1] = np.inf, -np.inf
+    active, state = documents, np.uint64(seed)
+    while True:
+        state = _shuffle(order[:active], state)
+        is_full = active == documents
+        active = _visit(rows, block, order, active, running, extremes)
+        for lane in range(FLOAT_LANES):
+            if running[lane]:
+                passes[lane] += 1
+                is_met = extremes[0, lane] - extremes[1, lane] <= tolerance
+                if is_met and is_full:
+                    unconverged[lane] = False
+                if is_met or passes[lane] == max_passes:
+                    running[lane] = 0
+        waiting = working = 0
+        for lane in range(FLOAT_LANES):
+            waiting += unconverged[lane] and passes[lane] < max_passes
+            working += running[lane] > 0
+        if not waiting:
+            return unconverged
+        if not working:
+            active = documents
+            for lane in range(FLOAT_LANES):
+                running[lane] = unconverged[lane] and passes[lane] < max_passes
+
+
+@compiled
+def _shuffle(order: Array, state: np.uint64) -> np.uint64:
+    """Fisher and Yates's shuffle, on Knuth's 64-bit congruential generator. Returns the generator's next state."""
+    for last in range(len(order) - 1, 0, -1):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        other = (state >> np.uint64(32)) * np.uint64(last + 1) >> np.uint64(32)
+        order[last], order[other] = order[other], order[last]
+    return state
+
+
+@compiled
+def _visit(rows: Rows, block: Block, order: Array, active: int, running: Array, extremes: Array) -> int:
+    """One pass over `order[:active]`. Moves the documents that are still needed to the front, and counts them.
+
+    `extremes` holds each lane's highest and lowest unblocked gradient: of the last pass on entry, and of this
+    one on return. A lane does not need a document that a stronger gradient than those presses against a bound.
+    """
+    values, terms, starts, is_dense = rows
+    signs, bounds, ridges, scales, curvatures, squared_factors, has_factors, duals, weights = block
+    has_costs, has_scales = len(bounds) > 1, len(scales) > 1
+    zero, one = splat(0, signs), splat(1, signs)
+    is_running, intercept = load(running, (0,)), load(weights, (len(weights) - 1, 0))
+    ceiling, floor = load(extremes, (0, 0)), load(extremes, (1, 0))
+    highest, lowest, kept = zero, zero, 0
+
+    for position in range(active):
+        prefetch(starts, (order[position + 2 * _AHEAD],))
+        coming = np.uintp(order[position + _AHEAD])
+        prefetch(signs, (coming, 0))
+        prefetch(duals, (coming, 0))
+        prefetch(curvatures, (coming, 0))
+        prefetch(scales, (coming * has_scales, 0))
+        prefetch(values, (starts[coming],))
+        prefetch(terms, (starts[coming],))
+
+        document = np.uintp(order[position])
+        start, end = starts[document], starts[document + np.uintp(1)]
+        skipped = start * is_dense
+        product = zero
+        for entry in range(start, end):
+            product = product + splat(values[entry], zero) * load(weights, (terms[entry - skipped], 0))
+        sign, dual = load(signs, (document, 0)) * is_running, load(duals, (document, 0))
+        scale, bound = load(scales, (document * has_scales, 0)), load(bounds, (document * has_costs, 0))
+        is_used = sign * sign
+        ridge = load(ridges, (document * has_costs, 0))
+        gradient = sign * (scale * product + intercept) + is_used * (ridge * dual - one)
+
+        can_fall, can_rise = if_greater(dual, zero, one, zero), if_greater(bound, dual, one, zero)
+        is_needed = if_greater(gradient, ceiling, can_fall, if_greater(floor, gradient, can_rise, one)) * is_used
+        if not any_greater(is_needed, zero):
+            continue
+        order[position], order[kept] = order[kept], order[position]
+        kept += 1
+
+        gradient = gradient * if_greater(gradient, zero, can_fall, can_rise)
+        highest = if_greater(gradient, highest, gradient, highest)
+        lowest = if_greater(lowest, gradient, gradient, lowest)
+        if not any_greater(gradient * gradient, zero):
+            continue
+        moved = dual - gradient / load(curvatures, (document, 0))
+        moved = if_greater(moved, bound, bound, if_greater(moved, zero, moved, zero))
+        store(duals, (document, 0), moved)
+        step = (moved - dual) * sign
+        intercept, step = intercept + step, step * scale
+        for entry in range(start, end):
+            term = terms[entry - skipped]
+            change = splat(values[entry], zero) * step
+            if has_factors:
+                change = change * load(squared_factors, (term, 0))
+            store(weights, (term, 0), load(weights, (term, 0)) + change)
+
+    store(weights, (len(weights) - 1, 0), intercept)
+    store(extremes, (0, 0), highest)
+    store(extremes, (1, 0), lowest)
+    return kept

@@ -1,0 +1,65 @@
+"""The one loop that fits: a family's blocks go to a solver, here or on workers."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from hiercode.core.arrays import Array, Matrix
+from hiercode.learning.ensemble import Ensemble, Solution
+from hiercode.learning.problems import Family
+from hiercode.learning.solvers import Solver
+from hiercode.learning.svm import Svm
+from hiercode.runtime.workers import Workers, progress
+
+Kept = TypeVar("Kept")
+
+
+@dataclass
+class Learner:
+    """Fits families of problems, and counts the classifiers that did not converge, for its owner to report."""
+
+    solver: Solver
+    workers: Workers | None = None  # None inside a unit of work, where there is neither sharing nor a progress bar
+    fitted: int = 0
+    unconverged: int = 0
+
+    def fit(self, family: Family) -> Ensemble:
+        parts = self._solve(family, _pack)
+        return type(parts[0]).joined(parts)
+
+    def decisions(self, family: Family, features: Matrix) -> Array:
+        """Documents × problems, in float32: what `fit` would decide on these documents, with no ensemble kept."""
+        return np.hstack(self._solve(family, partial(_decide, features)))
+
+    def _solve(self, family: Family, keep: Callable[[Ensemble], Kept]) -> list[Kept]:
+        """What `keep` makes of each block's ensemble, in the order of the problems."""
+        blocks = {block.start: block for block in family.blocks(self.solver.block_size)}
+        count = sum(map(len, blocks.values()))
+        seconds = count * Svm().estimated_seconds(family.features.size) / 2
+        shared, kept = (family, self.solver, keep), {}
+        results = (self.workers or Workers(1)).run(_solve_block, shared, blocks, seconds, threads=self.solver.in_lanes)
+        with closing(results), progress("training", count, unit="SVM", shown=self.workers is not None) as bar:
+            for start, (result, unconverged) in results:
+                kept[start] = result
+                self.fitted += len(blocks[start])
+                self.unconverged += unconverged
+                bar.update(len(blocks[start]))
+        return [kept[start] for start in blocks]
+
+
+def _solve_block(shared: tuple[Family, Solver, Callable[[Ensemble], Kept]], block: range) -> tuple[Kept, int]:
+    family, solver, keep = shared
+    solution: Solution = solver.solve(family.pose(block))
+    return keep(solution.ensemble), solution.unconverged
+
+
+def _pack(ensemble: Ensemble) -> Ensemble:
+    return ensemble.packed()
+
+
+def _decide(features: Matrix, ensemble: Ensemble) -> Array:
+    return ensemble.decisions(features).astype(np.float32)

@@ -1,0 +1,109 @@
+"""Binary problems over shared documents, and the two ways to pose them: by a coding matrix, and by label."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.core.arrays import Array, Matrix
+from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
+
+
+@dataclass(frozen=True)
+class Problems:
+    """What a solver takes at one time."""
+
+    features: Matrix  # documents × terms
+    signs: Array  # documents × problems: +1, −1, or 0 for a document that the problem does not use
+    factors: Array | None = None  # problems × terms: each problem's own weighting of sparse features
+    normalise: bool = True  # whether rows are brought to unit length after that weighting
+    weights: Array | None = None  # documents × problems: multiplies the cost of an error, as sample or class weight
+
+    def __len__(self) -> int:
+        return self.signs.shape[1]
+
+    def weighed_signs(self) -> Array:
+        """The signs, with 0 for a document of no weight."""
+        return self.signs if self.weights is None else np.where(self.weights > 0, self.signs, np.int8(0))
+
+
+def constant_answers(signs: Array) -> Array:
+    """For each problem, 0 if it has documents on both sides. Otherwise nothing is trained, and this is the answer."""
+    by_problem = np.ascontiguousarray(signs.T)
+    has_positive, has_negative = (by_problem > 0).any(axis=1), (by_problem < 0).any(axis=1)
+    return np.where(has_positive, np.where(has_negative, 0.0, 1.0), -1.0)
+
+
+class Family(Protocol):
+    """More problems than need to be in memory at once."""
+
+    features: Matrix
+
+    def blocks(self, size: int) -> list[range]:
+        """All problems in order, at most `size` together. A result may depend on this cut, so only the data may."""
+
+    def pose(self, block: range) -> Problems: ...
+
+
+def cut(problems: range, size: int) -> list[range]:
+    return [problems[start : start + size] for start in range(0, len(problems), size)]
+
+
+class ColumnProblems:
+    """A problem for each column of a coding matrix."""
+
+    def __init__(self, features: Matrix, classes: Array, matrix: Array, scheme: Scheme | None = None) -> None:
+        """`matrix` is classes × columns, and `classes` holds each document's row of it."""
+        self.features = sparse.csr_matrix(features) if scheme else features
+        self._classes, self.matrix, self._scheme = classes, matrix, scheme
+        if scheme:
+            self._statistics = TermStatistics.count(self.features, sparse.eye(len(matrix), format="csr")[classes])
+
+    def blocks(self, size: int) -> list[range]:
+        """Neighbours that use the same classes, as siblings in the tree code do, stay together."""
+        is_used = self.matrix != 0
+        changes = np.flatnonzero((is_used[:, 1:] != is_used[:, :-1]).any(axis=0)) + 1
+        blocks: list[range] = []
+        for start, stop in pairwise([0, *changes.tolist(), is_used.shape[1]]):
+            if blocks and stop - blocks[-1].start <= size:
+                start = blocks.pop().start
+            blocks += cut(range(start, stop), size)
+        return blocks
+
+    def pose(self, block: range) -> Problems:
+        columns = self.matrix[:, block]
+        factors = None
+        if self._scheme:
+            factors = _factors(self._scheme, (Cells(ColumnStatistics(self._statistics, one), 0) for one in columns.T))
+        return Problems(self.features, columns.take(self._classes, axis=0), factors)
+
+
+class LabelProblems:
+    """Binary relevance: each label against the documents that lack it."""
+
+    def __init__(self, features: Matrix, labels: Matrix, scheme: Scheme | None = None) -> None:
+        """`labels` is a sparse mask, documents × labels."""
+        self.features = sparse.csr_matrix(features) if scheme else features
+        self._labels, self._scheme = sparse.csc_matrix(labels), scheme
+        if scheme:
+            self._statistics = TermStatistics.count(self.features, labels)
+            # The statistics keep what the scheme needs of them, so that no worker computes it again.
+            scheme.factors(Cells(self._statistics, 0))
+
+    def blocks(self, size: int) -> list[range]:
+        return cut(range(self._labels.shape[1]), size)
+
+    def pose(self, block: range) -> Problems:
+        has_label = self._labels[:, block.start : block.stop].toarray(order="C")
+        factors = None
+        if self._scheme:
+            factors = _factors(self._scheme, (Cells(self._statistics, label) for label in block))
+        return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors)
+
+
+def _factors(scheme: Scheme, labels: Iterable[Cells]) -> Array:
+    return np.array([scheme.factors(cells) for cells in labels])

@@ -1,0 +1,130 @@
+"""The solvers: a block of problems in, an ensemble and who converged out."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.core.arrays import FLOAT_LANES, Array, Matrix
+from hiercode.features.matrices import scaled
+from hiercode.learning.ensemble import EstimatorEnsemble, LinearEnsemble, Member, Solution
+from hiercode.learning.problems import Problems, constant_answers
+from hiercode.learning.svm import Svm
+
+# liblinear has one random state per process, so seeded fits would differ under threads.
+_ONE_FIT_AT_A_TIME = threading.RLock()
+
+
+class Solver(Protocol):
+    block_size: ClassVar[int]  # the most problems to give it at once
+    in_lanes: ClassVar[bool]  # if so, it runs well in threads, and a result's last digits depend on its block
+
+    @property
+    def seed(self) -> int: ...
+
+    def solve(self, problems: Problems) -> Solution: ...
+
+
+def svm_solver(svm: Svm, seed: int) -> Solver:
+    return Lanes(svm, seed) if svm.solver == "lanes" else Liblinear(svm, seed)
+
+
+@dataclass(frozen=True)
+class Lanes:
+    svm: Svm
+    seed: int
+    block_size: ClassVar[int] = FLOAT_LANES
+    in_lanes: ClassVar[bool] = True
+
+    def solve(self, problems: Problems) -> Solution:
+        from hiercode.learning.lanes import solve_in_lanes  # numba is slow to import
+
+        return solve_in_lanes(problems, self.svm, self.seed)
+
+
+@dataclass(frozen=True)
+class Liblinear:
+    svm: Svm
+    seed: int
+    block_size: ClassVar[int] = 8
+    in_lanes: ClassVar[bool] = False
+
+    def solve(self, problems: Problems) -> Solution:
+        from sklearn import config_context
+        from sklearn.svm import LinearSVC
+
+        svm = self.svm
+        # dual="auto" would change the solver with the shape of the data.
+        estimator = LinearSVC(C=svm.c, loss=svm.loss, tol=svm.tolerance, max_iter=svm.max_iterations, dual=True)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            classifiers, converged = zip(*_fit_each(estimator, problems, self.seed), strict=True)
+        weights, intercepts = np.zeros((len(problems), problems.features.shape[1])), np.zeros(len(problems))
+        for problem, fitted in enumerate(classifiers):
+            if isinstance(fitted, float):
+                intercepts[problem] = fitted
+            else:
+                weights[problem], intercepts[problem] = fitted.coef_[0], fitted.intercept_[0]
+        if problems.factors is not None:
+            weights *= problems.factors
+        ensemble = LinearEnsemble.of(weights.T, intercepts, problems.factors if problems.normalise else None)
+        return Solution(ensemble, np.array(converged))
+
+
+@dataclass(frozen=True)
+class ScikitLearn:
+    """Any binary classifier of scikit-learn's kind, cloned for each problem."""
+
+    estimator: Any
+    seed: int
+    block_size: ClassVar[int] = 8
+    in_lanes: ClassVar[bool] = False
+
+    def solve(self, problems: Problems) -> Solution:
+        classifiers, converged = zip(*_fit_each(self.estimator, problems, self.seed), strict=True)
+        factors = [None] * len(problems) if problems.factors is None else problems.factors
+        members = [Member(*pair, problems.normalise) for pair in zip(classifiers, factors, strict=True)]
+        return Solution(EstimatorEnsemble(members), np.array(converged))
+
+
+def _fit_each(estimator: Any, problems: Problems, seed: int) -> Iterator[tuple[Any, bool]]:
+    """For each problem, a fitted clone or a constant answer, and whether it converged."""
+    signs = problems.weighed_signs()
+    used, rows = np.ones(len(signs), dtype=bool), problems.features
+    for problem, constant in enumerate(constant_answers(signs).tolist()):
+        if constant:
+            yield constant, True
+            continue
+        if not np.array_equal(used, signs[:, problem] != 0):
+            used = signs[:, problem] != 0
+            rows = problems.features[used]
+        features = rows if problems.factors is None else scaled(rows, problems.factors[problem], problems.normalise)
+        weights = {} if problems.weights is None else {"sample_weight": problems.weights[used, problem]}
+        yield _fit(_seeded_clone(estimator, seed), features, signs[used, problem] > 0, weights)
+
+
+def _seeded_clone(estimator: Any, seed: int) -> Any:
+    from sklearn.base import clone
+
+    unseeded = [
+        name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
+
+
+def _fit(classifier: Any, features: Matrix, positive: Array, weights: dict[str, Array]) -> tuple[Any, bool]:
+    from sklearn.exceptions import ConvergenceWarning
+
+    if sparse.issparse(features) and features.indices.dtype != np.int32:  # which liblinear refuses
+        features = features.copy()
+        features.indices, features.indptr = features.indices.astype(np.int32), features.indptr.astype(np.int32)
+    with _ONE_FIT_AT_A_TIME, warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", ConvergenceWarning)  # callers count these, and say so once
+        classifier.fit(features, positive.astype(np.int8), **weights)
+    others = [warning for warning in raised if not issubclass(warning.category, ConvergenceWarning)]
+    for warning in others:
+        warnings.warn(warning.message, stacklevel=1)
+    return classifier, len(others) == len(raised)
