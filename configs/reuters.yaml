@@ -16,6 +16,8 @@ features:
 svm:
   c: 1
   loss: hinge
+  solver: lanes            # 16 SVMs at once; or liblinear
+  tolerance: 0.1           # every loss stays within 0.00005 of liblinear's at 0.0001
 
 weighting:
   schemes: [idf, rf, rfl, rrfl]  # or all, or products such as idf*sqrt(rf)

@@ -51,11 +51,13 @@ def test_fetch_falls_back_to_a_mirror(cli, server, monkeypatch):
     assert "reuters  missing" in cli("data list").out
     cli("data fetch reuters")
     assert [path.read_bytes() for path in Path("corpora").iterdir()] == [CONTENT]
+    assert Path("corpora/reuters21578.tar.gz").stat().st_mode == write("usual", "").stat().st_mode
     assert "reuters  installed" in cli("data list").out
 
 
 @pytest.mark.parametrize(
-    ("path", "reason"), [("wrong", "checksum"), ("cut", "checksum"), ("missing", "Not Found"), ("silent", "timed out")]
+    ("path", "reason"),
+    [("wrong", "checksum"), ("cut", "IncompleteRead"), ("missing", "Not Found"), ("silent", "timed out")],
 )
 def test_a_failed_fetch_leaves_nothing_and_says_where_the_file_goes(cli, server, monkeypatch, path, reason):
     offer(monkeypatch, f"{server}/{path}")

@@ -27,8 +27,7 @@ img { max-width: 100% }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; text-align: left; white-space: nowrap }
 th { border-bottom: 1px solid #555 }
-tr:nth-child(even) { background: #f3f3f3 }
-.number { text-align: right }
+tbody tr:nth-child(odd) { background: #f3f3f3 }
 </style>
 <h1>hiercode report</h1>
 """

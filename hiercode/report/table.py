@@ -2,8 +2,7 @@
 
 import html
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
@@ -23,10 +22,6 @@ def number(text: str | float | None, digits: int = 4, sign: str = "") -> str:
     return "" if text in ("", None) else f"{float(text or 0):{sign}.{digits}f}"
 
 
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
-
-
 @dataclass(frozen=True)
 class Table:
     name: str  # of its files
@@ -34,57 +29,37 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
-    @property
-    def _right_aligned(self) -> list[bool]:
-        return [all(_NUMERIC.fullmatch(row[column]) for row in self.rows) for column in range(len(self.header))]
+    def _laid_out(self, style: str, escape: Callable[[str], str] = str) -> str:
+        from tabulate import tabulate
 
-    def text(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-
-        def line(cells: Sequence[str]) -> str:
-            gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
-            padded = zip(cells, gaps, self._right_aligned, strict=True)
-            return "  ".join(gap + cell if right else cell + gap for cell, gap, right in padded).rstrip()
-
-        return "\n".join([self.caption, *map(line, lines)])
-
-    def markdown(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"([\\`*_\[\]<>|&$~#!])", r"\\\1", text)
-
-        rule = ["---:" if right else "---" for right in self._right_aligned]
-        lines = [map(escape, self.header), rule, *(map(escape, row) for row in self.rows)]
-        return f"{escape(self.caption)}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-
-    def latex(self) -> str:
-        def escape(text: str) -> str:
-            return "".join(_LATEX.get(char, char) for char in text)
-
-        header, *body = (" & ".join(map(escape, row)) + r" \\" for row in [self.header, *self.rows])
-        alignment = "".join("r" if right else "l" for right in self._right_aligned)
-        opening = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escape(self.caption)}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-        ]
-        return "\n".join(
-            [*opening, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}", ""]
+        is_numeric = [all(_NUMERIC.fullmatch(row[column]) for row in self.rows) for column in range(len(self.header))]
+        return tabulate(
+            [list(map(escape, row)) for row in [self.header, *self.rows]],
+            headers=() if style == "plain" else "firstrow",  # a header would get wider gaps
+            tablefmt=style,
+            colalign=["right" if numeric else "left" for numeric in is_numeric],
+            disable_numparse=True,
         )
 
+    def text(self) -> str:
+        return f"{self.caption}\n{self._laid_out('plain')}"
+
+    def markdown(self) -> str:
+        return f"{_for_markdown(self.caption)}\n\n{self._laid_out('pipe', _for_markdown)}\n"
+
+    def latex(self) -> str:
+        caption, tabular = rf"\caption{{{_for_latex(self.caption)}}}", self._laid_out("latex_raw", _for_latex)
+        return "\n".join([r"\begin{table}", r"\centering", caption, tabular, r"\end{table}", ""])
+
     def html(self) -> str:
-        classes = [' class="number"' if right else "" for right in self._right_aligned]
+        return (
+            f'<p class="caption">{html.escape(self.caption)}</p>\n<div class="scroll">{self._laid_out("html")}</div>\n'
+        )
 
-        def line(tag: str, cells: Sequence[str]) -> str:
-            return (
-                "<tr>"
-                + "".join(
-                    f"<{tag}{kind}>{html.escape(cell)}</{tag}>" for cell, kind in zip(cells, classes, strict=True)
-                )
-                + "</tr>\n"
-            )
 
-        body = "".join(line("td", row) for row in self.rows)
-        table = f'<div class="scroll"><table>{line("th", self.header)}{body}</table></div>'
-        return f'<p class="caption">{html.escape(self.caption)}</p>\n{table}\n'
+def _for_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~#!])", r"\\\1", text)
+
+
+def _for_latex(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in text)

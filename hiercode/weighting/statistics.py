@@ -15,21 +15,30 @@ class TermStatistics:
     """What all labels share. Nothing of the size labels × terms is ever dense."""
 
     def __init__(self, together: Matrix, label_sizes: Array, frequencies: Array, documents: int) -> None:
-        self.together = together  # a, as sparse labels × terms
+        self.together = together  # a, as CSR: labels × terms
         self.label_sizes, self.frequencies = label_sizes, frequencies  # the documents of each label, and of each term
         self.documents, self.labels = documents, len(label_sizes)
 
     @classmethod
-    def count(cls, counts: Matrix, labels: Matrix) -> "TermStatistics":
-        """`counts` is documents × terms, and `labels` a mask of documents × labels."""
-        documents, is_present = counts.shape[0], (counts.data != 0).astype(np.float64)
+    def count(cls, counts: Matrix, labels: Matrix, among: Array | None = None) -> "TermStatistics":
+        """`counts` is documents × terms, `labels` a mask of documents × labels, and `among` one of documents."""
+        is_counted = np.ones(counts.shape[0]) if among is None else among.astype(np.float64)
+        is_present = (counts.data != 0).astype(np.float64)
         present = sparse.csr_matrix((is_present, counts.indices, counts.indptr), shape=counts.shape)
-        by_label = sparse.csr_matrix(labels.T, dtype=np.float64)
-        return cls(by_label @ present, by_label @ np.ones(documents), present.T @ np.ones(documents), documents)
+        by_label = sparse.csr_matrix(labels.T, dtype=np.float64, copy=True)
+        by_label.data *= is_counted[by_label.indices]
+        by_label.eliminate_zeros()
+        return cls(by_label @ present, by_label @ is_counted, present.T @ is_counted, int(is_counted.sum()))
+
+    def only(self, labels: Array, terms: Array) -> "TermStatistics":
+        together = self.together[labels][:, terms]
+        return TermStatistics(together, self.label_sizes[labels], self.frequencies[terms], self.documents)
 
     def with_label(self, label: int) -> Array:
         """One row of a."""
-        return self.together[label].toarray()[0]
+        entries, row = slice(*self.together.indptr[label : label + 2]), np.zeros(self.together.shape[1])
+        row[self.together.indices[entries]] = self.together.data[entries]
+        return row
 
     def per_term(self, summary: Callable[[Array], Array]) -> Array:
         """Apply a summary to dense slices of a, as terms × labels."""

@@ -1,52 +1,43 @@
 """Download a corpus: the only code that reaches the web."""
 
-import hashlib
-import http.client
-import urllib.request
+import logging
 from pathlib import Path
-from typing import IO
+
+import pooch
 
 from hiercode.core.errors import DataError
 from hiercode.datasets.named.catalog import Download
-from hiercode.runtime.files import replacing, writing
+from hiercode.runtime.files import writing
 from hiercode.runtime.workers import progress
 
-MAX_BYTES = 2**28
 
-
-def fetch(download: Download, folder: Path, timeout: float) -> Path:
+def fetch(download: Download, folder: Path, timeout: float) -> None:
     """Try each address in turn. The file takes its name only once its checksum matches."""
     target = folder / download.path
+    pooch.get_logger().setLevel(logging.ERROR)
     with writing(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
     failures = []
     for url in download.urls:
-        try:
-            with replacing(target) as stream:
-                if _copy(url, stream, timeout) != download.sha256:
-                    raise DataError("wrong checksum")
-            return target
-        except DataError as error:
-            failures.append(str(error))
+        with progress(target.name, total=1, unit="B") as bar:
+            # An archive that a server also packed in transit could arrive unpacked.
+            downloader = pooch.HTTPDownloader(bar, 2**16, timeout=timeout, headers={"Accept-Encoding": "identity"})
+            try:
+                pooch.retrieve(url, download.sha256, target.name, target.parent, downloader=downloader)
+            except OSError as error:
+                failures.append(_root_cause(error))
+            except ValueError:
+                failures.append("wrong checksum")
+            else:
+                target.chmod(target.parent.stat().st_mode & 0o666)  # pooch leaves it to its owner alone
+                return
     raise DataError(
         f"Cannot download {target.name} ({'; '.join(dict.fromkeys(failures))}).\n"
         f"Get it by hand from {download.urls[0]} and save it as {target}"
     )
 
 
-def _copy(url: str, stream: IO[bytes], timeout: float) -> str:
-    checksum = hashlib.sha256()
-    try:
-        with (
-            urllib.request.urlopen(url, timeout=timeout) as response,
-            progress(url.rpartition("/")[2], response.length, unit="B") as bar,
-        ):
-            while chunk := response.read(2**16):
-                stream.write(chunk)
-                checksum.update(chunk)
-                bar.update(len(chunk))
-                if stream.tell() > MAX_BYTES:
-                    raise DataError("far larger than the corpus")
-    except (OSError, http.client.HTTPException) as error:
-        raise DataError(str(getattr(error, "reason", error))) from error
-    return checksum.hexdigest()
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(error)

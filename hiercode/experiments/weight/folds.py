@@ -21,17 +21,18 @@ class FoldGroup:
 
     def __init__(self, counts: Matrix, labels: Matrix, held_out: Array, source: TfIdf) -> None:
         """`counts` is documents × terms, `labels` a sparse mask of documents × labels, `held_out` folds × documents."""
-        vocabularies = [source.choose_terms(document_frequencies(counts[~held])) for held in held_out]
+        in_all = document_frequencies(counts)
+        vocabularies = [source.choose_terms(in_all - document_frequencies(counts[held])) for held in held_out]
         union = np.unique(np.concatenate(vocabularies))
         self.features, self.labels, self.held_out = with_terms(counts, union), labels.toarray(), held_out
         self.normalise = source.normalise
         self._columns = [np.searchsorted(union, vocabulary) for vocabulary in vocabularies]
-        # A label that only a fold's test documents have is not among the "others" of any weight.
-        self._trained = [np.flatnonzero(labels[~held].getnnz(axis=0)) for held in held_out]
-        self._statistics = [
-            TermStatistics.count(with_terms(self.features[~held], columns), labels[~held][:, trained])
-            for held, columns, trained in zip(held_out, self._columns, self._trained, strict=True)
-        ]
+        self._trained, self._statistics = [], []
+        for held, columns in zip(held_out, self._columns, strict=True):
+            statistics = TermStatistics.count(self.features, labels, among=~held)
+            # A label that only the test documents have is not among the "others" of any weight.
+            self._trained.append(np.flatnonzero(statistics.label_sizes))
+            self._statistics.append(statistics.only(self._trained[-1], columns))
 
     def factors(self, scheme: Scheme, label: int, fold: int) -> Array:
         """From the fold's training documents alone, and 0 outside its vocabulary."""

@@ -68,7 +68,8 @@ def make_subset(config: Config, corpus: Corpus, key: str, schemes: list[Scheme])
             f"{corpus.source}: {counted(len(rows), 'document')} cannot fill the folds. Add some, or lower --folds."
         )
 
-    shares = np.array([labels[~held].getnnz(axis=0) / (~held).sum() for held in held_out.values()])
+    is_training = ~np.array(list(held_out.values()))  # folds × documents
+    shares = is_training.astype(np.float64) @ labels / is_training.sum(axis=1, keepdims=True)
     for found, problem in ((shares == 0, "missing from"), (shares == 1, "on every document of")):
         if stuck := [corpus.hierarchy.name(names[label]) for label in np.flatnonzero(found.any(axis=0))]:
             notice(f"{counted(len(stuck), 'label')} {problem} a training fold, where no SVM is trained: {some(stuck)}.")
