@@ -5,6 +5,8 @@ RESULTS ?= results
 HIERCODE = $(VENV)/bin/hiercode
 BRANK = $(RESULTS)/papers/brank
 ALFARO = $(RESULTS)/papers/alfaro
+# The commit that `make bench-release` compares with.
+RELEASE = 94f0fc8
 
 ifneq ($(wildcard ../shared/data),)
 HIERCODE_DATA ?= $(abspath ../shared/data)
@@ -13,7 +15,7 @@ endif
 
 BRANK_FIGURES = $(addprefix brank-figure-,1 2 3 4 5)
 ALFARO_ITEMS = $(addprefix alfaro-,table-3 table-4 table-5 figure-1)
-.PHONY: help run data test lint reproduce brank alfaro whole-space bench peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
+.PHONY: help run data test lint reproduce brank alfaro whole-space bench bench-release peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -103,6 +105,17 @@ whole-space: $(RESULTS)/whole-space/report/index.html ## Score all 68,719,476,73
 bench: $(VENV)/installed-bench ## Speed, memory and accuracy, each beside its baseline
 	$(VENV)/bin/python scripts/bench.py
 	$(VENV)/bin/python scripts/peers.py
+
+# Two bare environments: scikit-learn imports pandas where it finds it, which would add to one side's time and memory.
+.venv-release/installed:
+	$(PYTHON) -m venv $(@D)
+	git archive --prefix=hiercode/ --output=$(@D)/release.tar.gz $(RELEASE)
+	$(@D)/bin/pip install --quiet $(@D)/release.tar.gz
+	@touch $@
+
+bench-release: .venv-release/installed ## Speed, memory and accuracy beside an earlier release
+	$(MAKE) VENV=.venv-bare .venv-bare/installed
+	.venv-bare/bin/python scripts/against_release.py
 
 peers: $(VENV)/installed-bench ## Accuracy beside other classifiers alone
 	$(VENV)/bin/python scripts/peers.py

@@ -14,9 +14,13 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from measuring import Cost, chosen_names, generate_corpus, hiercode, python, side_by_side, timed
-from threadpoolctl import threadpool_limits
+from corpora import CLINC_FLAGS, splits
+from measuring import Cost, generate_corpus, hiercode, python, run_benchmarks, side_by_side, timed
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import LinearSVC
 
+from hiercode import CodingMatrixClassifier, WeightedBinaryRelevance
 from hiercode.cli import main as run_in_process
 from hiercode.coding import space
 from hiercode.coding.ballots import Ballots, cast_ballots
@@ -125,6 +129,27 @@ def shapes() -> None:
     print(f"2,400 test documents against 240: {large / small:.1f} times the time")
 
 
+def solver() -> None:
+    """Whole calls of `fit`, at the estimators' tolerance."""
+    svm = LinearSVC(tol=0.1, dual=True, random_state=0)
+    clinc, cooking = (next(splits(name))[0] for name in ("clinc150", "cooking"))
+    classes, mask = clinc.hierarchy.rows(clinc.classes), cooking.label_matrix(sorted(cooking.label_sizes())).toarray()
+    for title, corpus, labels, ours, theirs in [
+        ("CLINC150", clinc, classes, CodingMatrixClassifier(code="one-vs-rest"), svm),
+        ("Cooking", cooking, mask, WeightedBinaryRelevance(scheme=None), OneVsRestClassifier(svm)),
+    ]:
+        features = TfidfVectorizer().fit_transform(corpus.texts)
+        ours.fit(features, labels)  # loads the compiled solver
+        lanes, liblinear = side_by_side(*(partial(one.fit, features, labels) for one in (ours, theirs)), rounds=5)
+        print(f"one-vs-rest on {title}: {lanes:.3f} s; LinearSVC {liblinear:.2f} s; {liblinear / lanes:.1f} times")
+
+
+def solver_with_avx2() -> None:
+    if platform.machine() == "x86_64":
+        haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(Path.cwd())}
+        subprocess.run([sys.executable, __file__, "solver"], env=os.environ | haswell, check=True)
+
+
 def timing_svms(line: str, *more: object) -> tuple[Cost, float]:
     """A command's cost on one core, start-up included, and the share of its time spent fitting SVMs."""
     cost = python(Path(__file__).with_name("time_svms.py"), "fitting.txt", *line.split(), *more, "--jobs", 1, "-q")
@@ -134,7 +159,7 @@ def timing_svms(line: str, *more: object) -> tuple[Cost, float]:
 def weight() -> None:
     one = hiercode("weight --config reuters --scheme rrfl --jobs 1").seconds
     plain = python(Path(__file__).with_name("plain_weight.py"), 10).seconds
-    print(f"weight --scheme rrfl: {one:.0f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
+    print(f"weight --scheme rrfl: {one:.1f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
 
 
 def cores() -> None:
@@ -144,18 +169,16 @@ def cores() -> None:
             one, share = timing_svms(line)
             rounds.append((one.seconds, share, one.seconds / hiercode(f"{line} --jobs 2").seconds))
         seconds, share, gain = np.median(rounds, axis=0)
-        print(f"weight, {schemes}: {seconds:.0f} s on one core, {share:.0%} fitting SVMs; two cores {gain:.2f} times")
-    clinc = data_folder() / "clinc150"
-    files = "--data", clinc / "data_full.json", "--hierarchy", clinc / "domains.json"
-    cost, share = timing_svms("train --model m --key train --text-column 1 --label-column 2", *files)
-    print(f"train on CLINC150: {cost.seconds:.0f} s on one core, {share:.0%} fitting SVMs")
+        print(f"weight, {schemes}: {seconds:.1f} s on one core, {share:.0%} fitting SVMs; two cores {gain:.2f} times")
+    cost, share = timing_svms("train --model m", *CLINC_FLAGS)
+    print(f"train on CLINC150: {cost.seconds:.1f} s on one core, {share:.0%} fitting SVMs")
 
 
 def scale() -> None:
     script = (
-        "import sys, pathlib; from hiercode.config.schema import Dataset, Features;"
-        "from hiercode.datasets.load import load_corpus; from hiercode.experiments.terms import term_counts;"
-        "sys.argv[1:] and term_counts(load_corpus(Dataset(data=pathlib.Path(sys.argv[1])), False), Features())"
+        "import sys, pathlib; from hiercode.config.schema import Dataset;"
+        "from hiercode.datasets.load import load_corpus; from hiercode.features.tfidf import TfIdf;"
+        "sys.argv[1:] and TfIdf().count(load_corpus(Dataset(data=pathlib.Path(sys.argv[1])), False).documents())"
     )
     inputs = [[], *([generate_corpus(Path(f"{size}.csv"), size, 5, 5)] for size in (30_000, 300_000))]
     idle, small, large = np.median([[python("-c", script, *given) for given in inputs] for _ in range(5)], axis=0)
@@ -165,17 +188,6 @@ def scale() -> None:
         "weight --scheme rrfl --repeats 1 --jobs 1 --data", data_folder() / "cooking/cooking.stackexchange.txt"
     )
     print(f"weight on the 736 cooking labels: {cooking.seconds:.0f} s, {cooking.megabytes:.0f} MB")
-
-
-def large_model() -> None:
-    data = generate_corpus(Path("large.csv"), 100_000, 40, 25)
-    (seconds, megabytes), share = timing_svms("train --model large --data", data)
-    print(f"train on 1,000 classes, 100,000 documents: {seconds:.0f} s, {share:.0%} fitting SVMs, {megabytes:.0f} MB")
-    small, large = (
-        hiercode("predict --model large --data", path)
-        for path in (generate_corpus(Path("few.csv"), 10_000, 40, 25), data)
-    )
-    print(f"predict: {small.megabytes:.0f} MB for 10,000 documents, {large.megabytes:.0f} MB for 100,000")
 
 
 def checkpoints() -> None:
@@ -204,15 +216,5 @@ def dask() -> None:
     print(f"two local jobs {local:.0f} s; two Dask workers {cluster:.0f} s; {local / cluster:.0%} of the speed")
 
 
-BENCHMARKS = {bench.__name__: bench for bench in (kernel, shapes, weight, cores, scale, large_model, checkpoints, dask)}
-
 if __name__ == "__main__":
-    names = chosen_names(__doc__, BENCHMARKS)
-    os.environ["HIERCODE_DATA"] = str(data_folder().resolve())
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for name in names:
-        with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-            os.chdir(scratch)
-            print(f"\n{name}", flush=True)
-            BENCHMARKS[name]()
-            os.chdir(Path(scratch).parent)
+    run_benchmarks(__doc__, [kernel, shapes, solver, solver_with_avx2, weight, cores, scale, checkpoints, dask])

@@ -1,16 +1,22 @@
 """What the benchmarks share: timing calls and commands, and generated corpora."""
 
 import argparse
+import contextlib
 import os
+import platform
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hiercode.datasets.named.catalog import data_folder
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -44,20 +50,32 @@ def side_by_side(*calls: Callable[[], object], rounds: int = 3) -> list[float]:
     ]
 
 
-def python(*arguments: object) -> Cost:
+def python(*arguments: object, interpreter: object = sys.executable) -> Cost:
     """Through a small parent, as Linux starts a child's peak memory at its parent's size."""
     parent = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     started = time.perf_counter()
-    command = [sys.executable, "-S", "-c", parent, sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-S", "-c", parent, str(interpreter), *map(str, arguments)]
     peak = int(subprocess.run(command, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, check=True).stdout)
     return Cost(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def hiercode(line: str, *more: object) -> Cost:
-    return python("-m", "hiercode", *line.split(), *more, "--quiet")
+def hiercode(line: str, *more: object, interpreter: object = sys.executable) -> Cost:
+    return python("-m", "hiercode", *line.split(), *more, "--quiet", interpreter=interpreter)
+
+
+def run_benchmarks(description: str, benchmarks: Sequence[Callable[[], None]]) -> None:
+    """Those named on the command line, or else all; each in an empty folder, with one thread for BLAS."""
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    names = chosen_names(description, by_name)
+    os.environ["HIERCODE_DATA"] = str(data_folder().resolve())
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), threadpool_limits(1):
+            print(f"\n{name}", flush=True)
+            by_name[name]()
 
 
 def generate_corpus(path: Path, documents: int, branches: int, leaves: int, length: int = 40) -> Path:

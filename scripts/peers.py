@@ -7,12 +7,13 @@ so what is left of hiercode's lead comes from its code, its weights per SVM and 
 import io
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from corpora import CLINC_FLAGS, DATA, METRICS, splits
 from hiclass import LocalClassifierPerParentNode
 from libmultilabel import linear
 from measuring import chosen_names, hiercode, python, side_by_side
@@ -24,52 +25,15 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from hiercode import CodingMatrixClassifier
-from hiercode.config.schema import Dataset, Model
+from hiercode.config.schema import ModelOptions
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.metrics import confusion, jaccards, multilabel_scores
-from hiercode.core.splits import assign_folds
 from hiercode.datasets.corpus import Corpus
-from hiercode.datasets.load import load_corpus, split
-from hiercode.datasets.named.catalog import data_folder
 from hiercode.models.applying import evaluate
 from hiercode.models.training import train
 from hiercode.runtime.workers import Workers
 
-DATA = data_folder()
-CORPORA = ("clinc150", "odp71", "reuters", "goemotions", "cooking", "odp-paths")
-NUMBERED: dict[str, Any] = {"text_columns": ("1",), "label_columns": ("2",)}
 Predict = Callable[[Matrix], Any]
-
-
-def halves(corpus: Corpus, is_test: Array | None = None) -> tuple[Corpus, Corpus]:
-    is_test = corpus.is_test if is_test is None else is_test
-    return corpus.take(~is_test), corpus.take(is_test)
-
-
-def splits(name: str) -> Iterator[tuple[Corpus, Corpus]]:
-    dataset = {
-        "clinc150": Dataset(
-            data=DATA / "clinc150/data_full.json",
-            key="train",
-            test_key="test",
-            hierarchy=DATA / "clinc150/domains.json",
-            **NUMBERED,
-        ),
-        "odp71": Dataset(corpus="odp"),
-        "odp-paths": Dataset(data=DATA / "odp-paths/content_15.csv"),
-        "reuters": Dataset(corpus="reuters"),
-        "goemotions": Dataset(
-            data=DATA / "goemotions/train.tsv", test=DATA / "goemotions/test.tsv", header=False, **NUMBERED
-        ),
-        "cooking": Dataset(data=DATA / "cooking/cooking.stackexchange.txt"),
-    }[name]
-    corpus = load_corpus(dataset, multilabel=False)
-    if name == "reuters":
-        yield from (halves(corpus, assign_folds(corpus.labels, 3, 0) == fold) for fold in range(3))
-    elif name == "cooking":
-        yield halves(corpus, np.arange(len(corpus)) >= len(corpus) - 3000)
-    else:
-        yield halves(split(corpus, dataset, 0))
 
 
 # Each peer fits features to a corpus, and predicts rows of its hierarchy: one each, or a mask of them.
@@ -150,10 +114,11 @@ def score(guesses: Array, training: Corpus, test: Corpus, metric: str) -> float:
 
 
 def compare(name: str) -> None:
-    metric = {"reuters": "hamming_loss", "goemotions": "micro_f1", "cooking": "micro_f1"}.get(name, "jaccard")
+    metric = METRICS[name]
     peers = [scikit_learn, *([hiclass] if metric == "jaccard" else []), napkinxc, libmultilabel]
-    contests = [("", Model(metric=metric), peers[:1] if name == "odp-paths" else peers)]
-    contests += [(", 12 SVMs", Model(m=12), [output_codes])] * (name == "odp71")
+    contests = [("", ModelOptions(metric=metric), peers[:1] if name == "odp-paths" else peers)]
+    if name == "odp71":
+        contests.append((", 12 SVMs", ModelOptions(m=12), [output_codes]))
     scores: dict[str, list[list[float]]] = {}
     for training, test in splits(name):
         tfidf = TfidfVectorizer()
@@ -161,8 +126,8 @@ def compare(name: str) -> None:
         for suffix, asked, rivals in contests:
             model = train(training, asked, 0, Workers(1)).model
             print(f"{name}{suffix}: train chose {model.about}", flush=True)
-            scores.setdefault(f"hiercode{suffix}", []).append([evaluate(model, test)[0][metric]])
-            ours = model.vectoriser.transform(training.texts), model.vectoriser.transform(test.texts)
+            scores.setdefault(f"hiercode{suffix}", []).append([evaluate(model, test).metrics[metric]])
+            ours = [model.featuriser.transform(corpus.documents()) for corpus in (training, test)]
             for peer in rivals:
                 found = [score(peer(fit, training)(held), training, test, metric) for fit, held in (plain, ours)]
                 scores.setdefault(peer.__name__ + suffix, []).append(found)
@@ -177,15 +142,15 @@ def speed() -> None:
         TfidfVectorizer().fit_transform(training.texts),
         list(map(training.hierarchy.name, training.classes)),
     )
+    CodingMatrixClassifier().fit(features, names)  # loads the compiled solver
     ours, *theirs = side_by_side(
         lambda: CodingMatrixClassifier().fit(features, names),
         lambda: hiclass(features, training),
         lambda: napkinxc(features, training),
         rounds=5,
     )
-    print(f"fitting the tree code on CLINC150: {ours:.2f} s; hiclass {theirs[0]:.2f} s; napkinXC {theirs[1]:.2f} s")
+    print(f"fitting the tree code on CLINC150: {ours:.3f} s; hiclass {theirs[0]:.2f} s; napkinXC {theirs[1]:.2f} s")
 
-    source = DATA / "clinc150"
     baseline = (
         "import json, sys; from sklearn.feature_extraction.text import TfidfVectorizer; "
         "from sklearn.svm import LinearSVC;"
@@ -193,21 +158,13 @@ def speed() -> None:
         "LinearSVC().fit(TfidfVectorizer().fit_transform(texts), labels)"
     )
     with tempfile.TemporaryDirectory() as folder:
-        flags = (
-            "--data",
-            source / "data_full.json",
-            "--hierarchy",
-            source / "domains.json",
-            "--model",
-            Path(folder, "m"),
-        )
         whole, plain = side_by_side(
-            lambda: hiercode("train --jobs 1 --key train --text-column 1 --label-column 2", *flags),
-            lambda: python("-c", baseline, source / "data_full.json"),
+            lambda: hiercode("train --jobs 1 --model", Path(folder, "m"), *CLINC_FLAGS),
+            lambda: python("-c", baseline, DATA / "clinc150/data_full.json"),
         )
     print(f"train on CLINC150, as commands: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
     whole, plain = side_by_side(
-        lambda: train(training, Model(), 0, Workers(1)),
+        lambda: train(training, ModelOptions(), 0, Workers(1)),
         lambda: LinearSVC().fit(TfidfVectorizer().fit_transform(training.texts), names),
     )
     print(f"the same without start-up and files: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
@@ -216,5 +173,5 @@ def speed() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for wanted in chosen_names(__doc__, [*CORPORA, "speed"]):
+        for wanted in chosen_names(__doc__, [*METRICS, "speed"]):
             speed() if wanted == "speed" else compare(wanted)

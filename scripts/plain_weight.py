@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from hiercode.config.schema import Dataset
 from hiercode.datasets.load import load_corpus
-from hiercode.experiments.weight import first_labels
+from hiercode.experiments.weight.subsets import first_labels
 from hiercode.weighting.published import VOCABULARY
 
 
@@ -37,5 +37,5 @@ def main(repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")  # hiercode too lets a few SVMs stop at the iteration limit
+    warnings.simplefilter("ignore")  # a few SVMs stop at the iteration limit
     main(int(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Run a hiercode command, and write the seconds that it spent fitting SVMs to a file.
+"""Run a hiercode command, and write the seconds that it spent posing, fitting and applying SVMs to a file.
 
 Usage: time_svms.py FILE ARGUMENT...
 """
@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hiercode.cli import main
-from hiercode.learning import svm
+from hiercode.learning import fitting
 
 spent = []
-fit = svm.fit_exclusively
+fit = fitting._solve_block
 
 
 def timed_fit(*arguments: Any) -> Any:
@@ -23,7 +23,7 @@ def timed_fit(*arguments: Any) -> Any:
 
 
 if __name__ == "__main__":
-    svm.fit_exclusively = timed_fit
+    fitting._solve_block = timed_fit
     status = main(sys.argv[2:])
     Path(sys.argv[1]).write_text(str(sum(spent)))
     sys.exit(status)

@@ -47,7 +47,8 @@ def damped(counts: Matrix, counting: Counting) -> Matrix:
     """Counts as floats: raw, 1 + ln(count), or 1."""
     values = counts.data.astype(np.float64)
     if counting == "sublinear":
-        values = np.where(values > 1, 1 + np.log(np.maximum(values, 1)), values)
+        repeated = np.flatnonzero(values > 1)
+        values[repeated] = 1 + np.log(values[repeated])
     elif counting == "binary":
         values = np.ones_like(values)
     return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
@@ -55,7 +56,7 @@ def damped(counts: Matrix, counting: Counting) -> Matrix:
 
 def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
     """Each term times its factor; then, if asked, each row at unit length. An empty row stays empty."""
-    values = counts.data * factors.take(counts.indices)
+    values = counts.data * factors[counts.indices]
     if normalise and len(values):
         sizes = np.diff(counts.indptr)
         filled = np.flatnonzero(sizes)

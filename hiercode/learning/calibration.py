@@ -1,5 +1,6 @@
 """Tune a decision rule on validation documents."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -14,19 +15,21 @@ THRESHOLDS = sorted((step / 20 for step in range(-16, 7)), key=abs)
 
 def best_sharpness(scores: Array, true_rows: Array) -> float:
     """That at which a softmax of the scores (documents × rows of the tree) makes the true classes likeliest."""
-    from scipy.optimize import minimize_scalar
-
     # As in Platt's scaling, some doubt is kept, so that a small, perfect sample does not claim certainty.
     doubt = 1 / (len(true_rows) + 2)
     documents, runner_up = np.arange(len(true_rows)), np.argsort(-scores, axis=1, kind="stable")[:, 1]
 
+    @cache
     def surprise(log_sharpness: float) -> float:
         probabilities = softmax(scores, np.exp(log_sharpness))
         at_truth, at_runner_up = (-np.log(probabilities[documents, rows] + 1e-300) for rows in (true_rows, runner_up))
         return float((1 - doubt) * np.minimum(at_truth, 50).mean() + doubt * at_runner_up.mean())
 
-    start = min(np.arange(-3.0, 10.0), key=surprise)
-    return float(np.exp(minimize_scalar(surprise, bounds=(start - 1, start + 1), options={"xatol": 0.01}).x))
+    # Ever finer steps around the best so far. SciPy's optimisers would cost 20 MB and more time to import.
+    best = min(np.arange(-3.0, 10.0), key=surprise)
+    for step in 0.5 ** np.arange(1, 8):
+        best = min((best, best - step, best + step), key=surprise)
+    return float(np.exp(best))
 
 
 def best_threshold(decisions: Array, truth: Matrix, metric: str) -> tuple[float, float, bool]:
