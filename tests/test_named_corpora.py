@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import rows_of, write
 
+from hiercode.config.load import bundled_folder
 from hiercode.core.errors import DataError
 from hiercode.datasets.named import catalog
 from hiercode.datasets.named.odp import read_odp
@@ -105,10 +106,19 @@ def test_first3_to_first9(cli, real):
         10364,
         10377,
     ]
-    losses = [float(row["hamming_loss"]) for row in rows_of("out/hamming_loss.csv") if row["scheme"] == "rrfl"]
-    assert losses == pytest.approx([0.0185, 0.0195, 0.0217, 0.0205, 0.0205, 0.0208, 0.0196], abs=0.003)
     first3 = rows_of("out/ttests.csv")[0]
     assert (first3["dataset"], first3["mean_difference"], first3["p_value"]) == ("First3", "0", "1")
+
+
+def test_the_reuters_config_is_as_good_as_liblinear(cli, real):
+    real("reuters21578.tar.gz")
+    write("exact.yaml", (bundled_folder() / "reuters.yaml").read_text().replace("tolerance: 0.1", "tolerance: 0.0001"))
+    losses = []
+    for config in ("reuters", "exact.yaml --solver liblinear"):
+        cli(f"weight --subset First3,First9 --scheme idf,rrfl --jobs 1 --out out --config {config}")
+        losses.append([float(row["hamming_loss"]) for row in rows_of("out/hamming_loss.csv")])
+    assert len(list(Path("out/earlier").iterdir())) == 1
+    assert losses[0] == pytest.approx(losses[1], abs=0.00005)
 
 
 def test_odp(real):

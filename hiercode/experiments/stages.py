@@ -14,8 +14,9 @@ from hiercode.core.arrays import Arrays
 from hiercode.core.errors import HiercodeError
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
 from hiercode.runtime.notices import notice
+from hiercode.runtime.progress import progress
 from hiercode.runtime.stopping import Stopper
-from hiercode.runtime.workers import Workers, progress
+from hiercode.runtime.workers import Workers
 
 SAVE_EVERY_SECONDS = 3.0
 # A large checkpoint is saved less often, so that saving stays a small share of the run.

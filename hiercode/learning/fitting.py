@@ -13,7 +13,8 @@ from hiercode.learning.ensemble import Ensemble, Solution
 from hiercode.learning.problems import Family
 from hiercode.learning.solvers import Solver
 from hiercode.learning.svm import Svm
-from hiercode.runtime.workers import Workers, progress
+from hiercode.runtime.progress import progress
+from hiercode.runtime.workers import Workers
 
 Kept = TypeVar("Kept")
 

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from hiercode.core.errors import ConfigError, HiercodeError
-from hiercode.runtime import notices
 
 # Starting worker processes takes seconds, so shorter work is done sooner without them.
 WORTH_PROCESSES_SECONDS = 6.0
@@ -194,19 +193,3 @@ def _cluster(address: str) -> Iterator[None]:
                 f"The scheduler at {address} has no workers. Start one: dask worker {address}"
             ) from None
         yield
-
-
-def progress(label: str, total: int | None, done: int = 0, unit: str = "unit", shown: bool = True) -> Any:
-    """A bar on a terminal; nothing in a log or under --quiet."""
-    from tqdm import tqdm
-
-    return tqdm(
-        desc=label,
-        total=total,
-        initial=done,
-        unit=unit,
-        unit_scale=unit == "B",
-        disable=None if shown and notices.are_shown() else True,
-        leave=False,
-        delay=0.5,
-    )

@@ -8,7 +8,7 @@ import pooch
 from hiercode.core.errors import DataError
 from hiercode.datasets.named.catalog import Download
 from hiercode.runtime.files import writing
-from hiercode.runtime.workers import progress
+from hiercode.runtime.progress import progress
 
 
 def fetch(download: Download, folder: Path, timeout: float) -> None:
