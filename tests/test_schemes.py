@@ -57,7 +57,8 @@ WORKED = {
     "bns": 0.674490 + 0.967422,
     "nb": math.log((4 / 9) / (2 / 9)),
     "icf": 1,
-    "bdc": 1 + (9 / 11 * math.log(9 / 11) + 2 / 11 * math.log(2 / 11)) / math.log(2),
+    # It is 4 of the first label's 8 tokens and 1 of the second's 7, which are as 7 to 2.
+    "bdc": 1 + (7 / 9 * math.log(7 / 9) + 2 / 9 * math.log(2 / 9)) / math.log(2),
     "igm": 1 + 7 * 3 / (3 + 2 * 1),
 }
 

@@ -69,6 +69,10 @@ class Experiment(ABC):
     @abstractmethod
     def report_items(self, result: Result) -> "Iterator[Table | Plot]": ...
 
+    def current_name(self, part: str) -> str:
+        """A stored part under today's name, which differs where only that part's results have been corrected."""
+        return part
+
     def joined(self, first: Config, second: Config) -> Config | None:
         """One run in place of two that share a folder, where their parts would not add up."""
         return None

@@ -58,14 +58,19 @@ class _Request:
         return self.earlier.parts if self.earlier and self.earlier.key == self.key else []
 
     @property
-    def new_parts(self) -> list[str]:
-        return [part for part in self.experiment.parts(self.config) if part not in self.finished_parts]
+    def outdated_parts(self) -> list[str]:
+        return [part for part in self.finished_parts if self.experiment.current_name(part) != part]
+
+    @property
+    def parts(self) -> list[str]:
+        """All that the folder will hold."""
+        kept = list(map(self.experiment.current_name, self.finished_parts))
+        return kept + [part for part in self.experiment.parts(self.config) if part not in kept]
 
     @property
     def is_finished(self) -> bool:
-        return bool(
-            self.earlier and self.earlier.dataset == self.config.name and not self.new_parts and not self.changed
-        )
+        has_all = self.parts == self.finished_parts
+        return bool(self.earlier and self.earlier.dataset == self.config.name and has_all and not self.changed)
 
 
 def preview(command: str, config: Config, out: Path, conditions: Conditions) -> str:
@@ -116,7 +121,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     if fingerprint(config.dataset) != request.data:
         raise DataError(f"{corpus.source} changed while it was being read. Run the command again.")
     checkpoints = _checkpoints(folder.path, request.key)
-    plan = experiment.plan(config, corpus, request.finished_parts + request.new_parts)
+    plan = experiment.plan(config, corpus, request.parts)
     if conditions.force:
         shutil.rmtree(checkpoints, ignore_errors=True)
     saved = ", less what is saved" if checkpoints.exists() else ""
@@ -154,12 +159,12 @@ def _checkpoints(out: Path, key: str) -> Path:
 
 
 def _set_aside(request: _Request, folder: OutputFolder) -> None:
-    """Move results that differ in settings or data, or that the user has edited, to a subfolder."""
+    """Move results that differ in settings, data or formulas, or that the user has edited, to a subfolder."""
     earlier, out = request.earlier, folder.path
     if not earlier:
         return
     edited = [name for name in earlier.changed_files(out) if (out / name).exists() and not folder.wrote(name)]
-    if earlier.key == request.key and not edited:
+    if earlier.key == request.key and not (edited or request.outdated_parts):
         return
     # The name is fixed by the record, which moves last, so a move that was cut short is taken up again.
     aside = out / record.EARLIER / re.sub(r"\W", "", f"{earlier.finished[:19]}_{earlier.key[:8]}")
@@ -174,7 +179,12 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
             source.rename(target)
         for name in names:
             (out / name).rename(aside / name)
-    reason = "had other settings or data" if earlier.key != request.key else f"had been edited ({some(edited)})"
+    if earlier.key != request.key:
+        reason = "had other settings or data"
+    elif edited:
+        reason = f"had been edited ({some(edited)})"
+    else:
+        reason = f"used a formula that has since been corrected ({some(request.outdated_parts)})"
     notice(f"The earlier results {reason}; they are now in {aside}")
 
 

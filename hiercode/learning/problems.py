@@ -1,6 +1,5 @@
 """Binary problems over shared documents, and the two ways to pose them: by a coding matrix, and by label."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
@@ -78,8 +77,14 @@ class ColumnProblems:
         columns = self.matrix[:, block]
         factors = None
         if self._scheme:
-            factors = _factors(self._scheme, (Cells(ColumnStatistics(self._statistics, one), 0) for one in columns.T))
+            factors = np.array([self._factors(self._scheme, column) for column in columns.T])
         return Problems(self.features, columns.take(self._classes, axis=0), factors)
+
+    def _factors(self, scheme: Scheme, column: Array) -> Array:
+        """The smaller side plays the label. Which side is +1 must not matter, as class names often decide that."""
+        surplus = self._statistics.label_sizes @ column
+        sides = [sign * column for sign in (1, -1) if sign * surplus <= 0]  # both, if they are equally large
+        return np.max([scheme.factors(Cells(ColumnStatistics(self._statistics, side), 0)) for side in sides], axis=0)
 
 
 class LabelProblems:
@@ -101,9 +106,5 @@ class LabelProblems:
         has_label = self._labels[:, block.start : block.stop].toarray(order="C")
         factors = None
         if self._scheme:
-            factors = _factors(self._scheme, (Cells(self._statistics, label) for label in block))
+            factors = np.array([self._scheme.factors(Cells(self._statistics, label)) for label in block])
         return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors)
-
-
-def _factors(scheme: Scheme, labels: Iterable[Cells]) -> Array:
-    return np.array([scheme.factors(cells) for cells in labels])

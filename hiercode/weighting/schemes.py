@@ -111,6 +111,9 @@ FACTORS: dict[str, Callable[["Cells"], Array]] = {
     "bdc": bdc,
     "igm": igm,
 }
+# Raise a factor's version with any change to its formula. Version 1 of bdc counted documents.
+_VERSIONS = {"bdc": 2}
+VERSION_MARK = "#"
 
 
 @dataclass(frozen=True, order=True)
@@ -141,6 +144,12 @@ class Scheme:
     def __str__(self) -> str:
         product = "*".join(f"sqrt({name})" if root else name for name, root in self._named_parts)
         return f"{product}@{self.top_terms}" if self.top_terms else product
+
+    @property
+    def versioned_name(self) -> str:
+        """For checkpoints and run.json, so that no result of an earlier formula passes for this one's."""
+        version = max(_VERSIONS.get(name, 1) for name, _ in self._named_parts)
+        return f"{self}{VERSION_MARK}{version}" if version > 1 else str(self)
 
     def factors(self, cells: "Cells") -> Array:
         product = tf(cells)

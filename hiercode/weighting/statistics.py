@@ -1,7 +1,8 @@
 """How terms and labels occur together in the training documents."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from operator import matmul
 
 import numpy as np
 from scipy import sparse
@@ -14,10 +15,13 @@ _CELLS_AT_ONCE = 2**21
 class TermStatistics:
     """What all labels share. Nothing of the size labels × terms is ever dense."""
 
-    def __init__(self, together: Matrix, label_sizes: Array, frequencies: Array, documents: int) -> None:
+    def __init__(
+        self, together: Matrix, label_sizes: Array, frequencies: Array, documents: int, count_uses: Callable[[], Matrix]
+    ) -> None:
         self.together = together  # a, as CSR: labels × terms
         self.label_sizes, self.frequencies = label_sizes, frequencies  # the documents of each label, and of each term
         self.documents, self.labels = documents, len(label_sizes)
+        self._count_uses = count_uses
 
     @classmethod
     def count(cls, counts: Matrix, labels: Matrix, among: Array | None = None) -> "TermStatistics":
@@ -28,23 +32,27 @@ class TermStatistics:
         by_label = sparse.csr_matrix(labels.T, dtype=np.float64, copy=True)
         by_label.data *= is_counted[by_label.indices]
         by_label.eliminate_zeros()
-        return cls(by_label @ present, by_label @ is_counted, present.T @ is_counted, int(is_counted.sum()))
+        sizes, frequencies = by_label @ is_counted, present.T @ is_counted
+        return cls(by_label @ present, sizes, frequencies, int(is_counted.sum()), partial(matmul, by_label, counts))
 
     def only(self, labels: Array, terms: Array) -> "TermStatistics":
-        together = self.together[labels][:, terms]
-        return TermStatistics(together, self.label_sizes[labels], self.frequencies[terms], self.documents)
+        together, sizes = self.together[labels][:, terms], self.label_sizes[labels]
+        count_uses = partial(self._uses_of, labels, terms)
+        return TermStatistics(together, sizes, self.frequencies[terms], self.documents, count_uses)
+
+    @cached_property
+    def uses(self) -> Matrix:
+        """Labels × terms: how often a term occurs in a label's documents. Counted on demand, as only bdc asks."""
+        return self._count_uses()
+
+    def _uses_of(self, labels: Array, terms: Array) -> Matrix:
+        return self.uses[labels][:, terms]
 
     def with_label(self, label: int) -> Array:
         """One row of a."""
         entries, row = slice(*self.together.indptr[label : label + 2]), np.zeros(self.together.shape[1])
         row[self.together.indices[entries]] = self.together.data[entries]
         return row
-
-    def per_term(self, summary: Callable[[Array], Array]) -> Array:
-        """Apply a summary to dense slices of a, as terms × labels."""
-        by_term = self.together.T.tocsr()
-        step = max(1, _CELLS_AT_ONCE // self.labels)
-        return np.concatenate([summary(by_term[at : at + step].toarray()) for at in range(0, by_term.shape[0], step)])
 
     @cached_property
     def total(self) -> Array:
@@ -58,26 +66,36 @@ class TermStatistics:
     def middle(self) -> Array:
         """The sorted values of a that a leave-one-out median can need: 4 × terms."""
         low, high = (self.labels - 2) // 2, (self.labels - 1) // 2
-        return self.per_term(lambda a: np.sort(a, axis=1)[:, [low, low + 1, high, high + 1]]).T
+        return _per_term(self.together, lambda a: np.sort(a, axis=1)[:, [low, low + 1, high, high + 1]]).T
 
     @cached_property
     def gravity(self) -> Array:
         """f_1 / Σ_r r·f_r, with f the values of a in descending order; 0 for a term that no label has."""
         ranks = np.arange(self.labels, 0, -1)
-        return self.per_term(lambda a: a.max(axis=1) / np.maximum((np.sort(a, axis=1) * ranks).sum(axis=1), 1))
+        return _per_term(
+            self.together, lambda a: a.max(axis=1) / np.maximum((np.sort(a, axis=1) * ranks).sum(axis=1), 1)
+        )
 
     @cached_property
     def concentration(self) -> Array:
         """1 less the normalised entropy of p(term | label) over labels; 0 for a term that no label has."""
+        tokens = np.asarray(self.uses.sum(axis=1)).ravel()
 
-        def summary(a: Array) -> Array:
-            rates = a / np.maximum(self.label_sizes, 1)
+        def summary(uses: Array) -> Array:
+            rates = uses / np.where(tokens > 0, tokens, 1)
             total = rates.sum(axis=1, keepdims=True)
             shares = rates / np.where(total > 0, total, 1)
             entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)
             return np.where(total[:, 0] > 0, 1 - entropy / np.log(max(self.labels, 2)), 0)
 
-        return self.per_term(summary)
+        return _per_term(self.uses, summary)
+
+
+def _per_term(table: Matrix, summary: Callable[[Array], Array]) -> Array:
+    """Apply a summary to dense slices of a table of labels × terms, each turned into terms × labels."""
+    by_term = table.T.tocsr()
+    step = max(1, _CELLS_AT_ONCE // table.shape[0])
+    return np.concatenate([summary(by_term[at : at + step].toarray()) for at in range(0, by_term.shape[0], step)])
 
 
 class ColumnStatistics(TermStatistics):
@@ -103,6 +121,11 @@ class ColumnStatistics(TermStatistics):
     @cached_property
     def together(self) -> Matrix:  # few schemes need it
         return sparse.vstack([sparse.csr_matrix(self._a), self._classes.together[self._negative]], "csr")
+
+    @cached_property
+    def uses(self) -> Matrix:
+        by_class = self._classes.uses
+        return sparse.vstack([sparse.csr_matrix(by_class[self._positive].sum(axis=0)), by_class[self._negative]], "csr")
 
 
 class Cells:

@@ -8,6 +8,7 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.experiment import Experiment, Plan
 from hiercode.report.results import Result, distinct
 from hiercode.report.table import Table, number
+from hiercode.weighting.schemes import VERSION_MARK, Scheme
 
 if TYPE_CHECKING:
     from hiercode.report.figures import Plot
@@ -24,12 +25,17 @@ class Weight(Experiment):
         """Each is a subset and a scheme, as in "First9:rrfl"; the subset of all labels has no name."""
         chosen = config.weighting
         cut = [f"{scheme.partition('@')[0]}@{top}" for scheme in chosen.schemes for top in chosen.top_terms]
-        return [f"{subset}:{scheme}" for subset in chosen.subsets or [""] for scheme in [*chosen.schemes, *cut]]
+        parts = [f"{subset}:{scheme}" for subset in chosen.subsets or [""] for scheme in [*chosen.schemes, *cut]]
+        return list(map(self.current_name, parts))
+
+    def current_name(self, part: str) -> str:
+        subset, scheme = _parsed(part)
+        return f"{subset}:{scheme.versioned_name}"
 
     def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
         from hiercode.experiments.weight.study import plan_weight
 
-        return plan_weight(config, corpus, parts)
+        return plan_weight(config, corpus, parts, list(map(_parsed, parts)))
 
     def summary(self, result: Result) -> list[Table]:
         return [_losses(result)]
@@ -41,6 +47,11 @@ class Weight(Experiment):
 
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         return super().shown_settings(stored) | {key: stored["weighting"][key] for key in ("folds", "repeats")}
+
+
+def _parsed(part: str) -> tuple[str, Scheme]:
+    subset, _, scheme = part.partition(":")
+    return subset, Scheme.parse(scheme.partition(VERSION_MARK)[0])
 
 
 def _losses(result: Result) -> Table:

@@ -27,12 +27,13 @@ MAX_GROUPED_SVMS = 256
 _SCORES = ("hamming_loss", "micro_f1", "macro_f1")
 
 
-def plan_weight(config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+def plan_weight(config: Config, corpus: Corpus, parts: list[str], pairs: list[tuple[str, Scheme]]) -> Plan:
+    """`pairs` holds each part's subset and scheme."""
     if corpus.features is not None and (isinstance(corpus.features, np.ndarray) or corpus.features.min() < 0):
         raise DataError("Term weighting needs texts, or sparse counts that are not negative. Leave out --features.")
     asked: dict[str, set[Scheme]] = {}
-    for key, _, scheme in (part.partition(":") for part in parts):
-        asked.setdefault(key, set()).add(Scheme.parse(scheme))
+    for key, scheme in pairs:
+        asked.setdefault(key, set()).add(scheme)
     keys = sorted(asked, key=lambda key: (len(key), key))
     subsets = [make_subset(config, corpus, key, sorted(asked[key])) for key in keys]
     solver, terms_a_document = svm_solver(config.svm, config.seed), corpus.rough_stored_values() / len(corpus)

@@ -38,7 +38,7 @@ class Subset:
 
     def result_name(self, scheme: Scheme, repeat: int, fold: int) -> str:
         """As checkpoints store it."""
-        return f"{self.key},{scheme},{repeat},{fold}"
+        return f"{self.key},{scheme.versioned_name},{repeat},{fold}"
 
 
 def first_labels(corpus: Corpus, key: str) -> tuple[list[ClassPath], Array]:
