@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hiercode.config.convert import Settings
 from hiercode.config.load import build_config, bundled_folder, find_config, folder_name, overlay, read_config
 from hiercode.config.schema import Config, Dataset
-from hiercode.core.errors import ConfigError, HiercodeError
+from hiercode.core.errors import ConfigError, HiercodeError, some
 from hiercode.datasets.named import catalog
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 
 def load_config(name: str | None, overrides: Settings, usual: str | None = None) -> Config:
+    return build_config(_settings(name, overrides, usual))
+
+
+def _settings(name: str | None, overrides: Settings, usual: str | None = None) -> Settings:
     """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
     base = read_config(find_config(name)) if name else {}
     if not name and "dataset.data" not in overrides:
@@ -37,7 +41,7 @@ def load_config(name: str | None, overrides: Settings, usual: str | None = None)
                 f"hiercode data fetch {corpus}"
             )
             base = read_config(bundled_folder() / "demo.yaml")
-    return build_config(overlay(base, overrides))
+    return overlay(base, overrides)
 
 
 def run_experiment(
@@ -118,15 +122,26 @@ class Trained(NamedTuple):
     test_scores: dict[str, float]  # empty where there are no test documents
 
 
-def train(config: Config, model_path: Path, workers: Workers) -> Trained:
-    """Fit a model and save it."""
+def train(config_name: str | None, overrides: Settings, model_path: Path, workers: Workers, force: bool) -> Trained:
+    """Fit a model and save it. `force` lifts the limits on the work."""
     from hiercode.datasets.load import load_as_drawn
     from hiercode.models import applying, modelfile, training
 
+    settings = _settings(config_name, overrides)
+    config = build_config(settings)
+    if ignored := [key for key in settings if key.startswith(("svm.", "features."))]:
+        notice(
+            f"train ignores {some(ignored, 10)}, which only the experiments use. It chooses its own settings; "
+            "model.c, model.solver and model.terms fix some."
+        )
     corpus = load_as_drawn(config.dataset, config.seed)
     modelfile.check_writable(model_path)
     is_test = corpus.is_test
-    result = training.train(corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, workers)
+    result = training.train(
+        corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, workers, force
+    )
+    if result.model.is_multilabel:
+        applying.note_labels_with_bar(result.model)
     modelfile.save_model(result.model, model_path)
     return Trained(result, {} if is_test is None else applying.evaluate(result.model, corpus.take(is_test)).metrics)
 

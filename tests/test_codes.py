@@ -60,7 +60,8 @@ def test_swapping_keeps_to_its_budget_and_finds_a_plain_optimum():
         asked.append(len(matrices))
         return matrices.sum(axis=1)
 
-    assert search.swap_columns(score, 20, 3, 400, np.random.default_rng(0)).tolist() == [17, 18, 19]
+    found = search.advance_swaps(score, 20, search.start_swaps(3), 400, np.random.default_rng(0), 400)
+    assert found.result.tolist() == [17, 18, 19]
     assert sum(asked) == 400
 
 

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
@@ -150,3 +150,23 @@ def test_the_metric_guesses_at_no_input():
         hierarchical_jaccard([{"a"}], [{"a"}])
     with pytest.raises(ValueError, match="must map labels"):
         CodingMatrixClassifier(hierarchy={"fruit": ["apple", "pear"]}).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", [CodingMatrixClassifier, WeightedBinaryRelevance])
+def test_labels_of_mixed_types_come_back_as_given(kind):
+    X, y = [[1, 0], [0, 1]] * 3, [1, "b"] * 3
+    fitted = kind().fit(X, y)
+    assert fitted.predict(X).tolist() == y and fitted.score(X, y) == 1
+    with pytest.raises(ValueError, match="NaN"):
+        kind().fit(X, [float("nan"), "b"] * 3)
+
+
+def test_sets_of_mixed_types():
+    X = [[1, 0], [0, 1]] * 3
+    assert WeightedBinaryRelevance().fit(X, [{1, "b"}, {2}] * 3).predict(X[:2]) == [[1, "b"], [2]]
+
+
+@pytest.mark.parametrize("kind", [CodingMatrixClassifier, WeightedBinaryRelevance])
+def test_a_scheme_keeps_dense_input_dense(kind):
+    X, y = np.array([[3, 1], [1, 3], [4, 1], [0, 2]] * 2), ["a", "b"] * 4
+    assert kind(GaussianNB(), scheme="rf").fit(X, y).predict(X).tolist() == y

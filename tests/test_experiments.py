@@ -14,6 +14,7 @@ import pytest
 from conftest import LEAVES, csv_files, documents, rows_of, write, write_documents
 from sklearn.svm import LinearSVC
 
+from hiercode.cli import main
 from hiercode.core.splits import repeated_folds
 from hiercode.experiments import columns
 from hiercode.learning import solvers
@@ -287,3 +288,15 @@ def test_results_of_a_newer_release_are_left_alone(cli):
     cli("enumerate --m 1 --out o")
     write("o/run.json", json.dumps(json.loads(Path("o/run.json").read_text()) | {"format_version": 99}))
     assert "newer hiercode" in cli("enumerate --m 2 --out o", status=1).err
+
+
+@pytest.mark.parametrize("space", ["leaves", "paper"])
+def test_a_search_stops_within_a_chain_and_goes_on_to_the_same_result(cli, monkeypatch, space):
+    line = f"search --config demo --m 4 --budget 3000 --space {space} --jobs 1"
+    cli(f"{line} --out straight")
+    monkeypatch.setattr("hiercode.experiments.search.chains.UNIT_SECONDS", 0.002)
+    while (status := main(f"{line} --out cut --max-time 0".split())) == 3:
+        pass
+    (checkpoint,) = Path("cut").rglob("s*ing_m=4.npz")
+    assert status == 0 and len(np.load(checkpoint)["finished_units"]) > 4
+    assert csv_files("cut") == csv_files("straight")

@@ -244,7 +244,7 @@ def test_bad_model_files(cli, model):
     assert "is damaged" in refusal(rewritten(model, "weights_indices.npy", lambda old: old[:-4] + b"\xff\xff\xff\x0f"))
     assert not Path("unpickled").exists()
     assert "newer hiercode" in refusal(
-        rewritten(model, "model.json", lambda old: json.dumps(json.loads(old) | {"format_version": 2}))
+        rewritten(model, "model.json", lambda old: json.dumps(json.loads(old) | {"format_version": 99}))
     )
     assert "does not exist" in refusal("absent")
 
@@ -278,3 +278,62 @@ def test_a_model_remembers_label_names_and_a_missing_header(cli):
 
 def test_a_validation_fold_without_words(cli):
     assert "Saved" in cli("train --model m --data", write("d.csv", "text,label\nword,a\n,a\n,b\n,b\n")).out
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-500], lambda whole: whole[:200]])
+def test_train_replaces_a_damaged_model(cli, damage):
+    cli("train --model m --data", write_documents())
+    whole = Path("m").read_bytes()
+    write("m", damage(whole))
+    assert "train again" in cli("predict --model m --data data.csv", status=1).err
+    cli("train --model m --data data.csv")
+    assert Path("m").read_bytes() == whole
+
+
+def test_a_model_that_declares_a_huge_array_is_damaged(cli):
+    cli("train --model m --data", write_documents())
+    with zipfile.ZipFile("m", "a") as archive, archive.open("huge.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (10**13,)})
+    assert "is damaged" in cli("predict --model m --data data.csv", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("classes", "flags", "status", "message"),
+    [
+        (20_000, "", 1, "nearly each is used once"),
+        (400, "--code one-vs-one", 2, "79,800 SVMs"),
+        (400, "--m 100000", 2, "Lower --m"),
+        (400, "", 0, "400 SVMs for 400 classes"),
+    ],
+)
+def test_the_limits_of_train(cli, classes, flags, status, message):
+    write("d.csv", "text,label\n" + "".join(f"word{row},class{row}\n" for row in range(classes)))
+    assert message in cli(f"train --model m --data d.csv {flags}", status=status).err
+    assert Path("m").exists() == (status == 0)
+
+
+def test_force_lifts_both_limits(cli, monkeypatch):
+    monkeypatch.setattr("hiercode.models.limits.MAX_SVMS", 3)
+    monkeypatch.setattr("hiercode.models.limits.MANY_LABELS", 3)
+    assert "--force" in cli("train --model m --data", write_documents(each=1), status=1).err
+    assert "estimated at" in cli("train --model m --data data.csv --force").err
+
+
+def test_a_draw_per_class_from_multi_label_data_with_an_unlabelled_row(cli):
+    write("data.csv", write_documents(labels=("a|b", "b")).read_text() + "no label,\n")
+    write("c.yaml", "dataset: {data: data.csv, train_per_class: 5, test_per_class: 2}\nsvm: {c: 1}")
+    notices = cli("train --model m --config c.yaml").err
+    assert "leaves out 1 document with no label" in notices and "train ignores svm.c" in notices
+
+
+@pytest.mark.parametrize("code", ["one-vs-rest", "one-vs-one", "tree", "levels"])
+@pytest.mark.parametrize("labels", [("a", "m"), ("a", "a", "m"), ("a", "a", "m/x", "m/y")])
+def test_a_name_decides_nothing(cli, code, labels):
+    content = write_documents(labels=labels, noise=25).read_text()
+    write_documents("new.csv", labels, seed=1, noise=60)
+    scores = []
+    for name in ("a", "z"):
+        write("data.csv", content.replace(",a\n", f",{name}\n"))
+        cli(f"train --model m --data data.csv --scheme rf --terms words --code {code}")
+        scores.append([float(row["score"]) for row in cli("predict --model m --data new.csv").rows])
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)

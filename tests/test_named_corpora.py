@@ -106,6 +106,7 @@ def test_first3_to_first9(cli, real):
         10364,
         10377,
     ]
+    assert "Left out: 928 labelled stories" in cli("data check --config reuters").out
     first3 = rows_of("out/ttests.csv")[0]
     assert (first3["dataset"], first3["mean_difference"], first3["p_value"]) == ("First3", "0", "1")
 

@@ -6,74 +6,18 @@ import pty
 import random
 import resource
 import signal
-import socket
 import subprocess
 import sys
 import termios
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
-from conftest import csv_files, write
+from conftest import csv_files, write, write_documents
+from processes import WEIGHT, finish, hiercode, progress, wait_for_end, wait_for_progress, wait_until
 
-from hiercode.runtime.files import read_arrays
-
-# Saving after every unit makes a kill likelier to land inside a save.
-LAUNCHER = (
-    "import sys; from hiercode.experiments import stages; from hiercode.cli import main;"
-    "stages.SAVE_EVERY_SECONDS = stages.WORK_PER_SAVING_TIME = 0; sys.exit(main())"
-)
 ENUMERATE = "enumerate --config demo --m 1-8 --no-select"
-WEIGHT = "weight --config demo --scheme all --repeats 4"
-
-
-@contextmanager
-def started(*command, **options):
-    with psutil.Popen(
-        [sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    ) as process:
-        try:
-            yield process
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-
-
-def hiercode(line, **options):
-    return started("-c", LAUNCHER, *line.split(), **options)
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def progress(out):
-    return sum(len(read_arrays(path)["finished_units"]) for path in Path(out).glob(".hiercode/checkpoints/*/*.npz"))
-
-
-def wait_for_progress(process, out):
-    before = progress(out)
-    wait_until(lambda: process.poll() is not None or progress(out) > before)
-
-
-def wait_for_end(processes):
-    def is_gone(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    wait_until(lambda: all(map(is_gone, processes)), 30)
-
-
-def finish(line, **options):
-    with hiercode(line, **options) as process:
-        out, err = process.communicate(timeout=300)
-    return process.returncode, out + err
 
 
 @pytest.mark.parametrize(
@@ -159,6 +103,15 @@ def test_signals_save_and_leave_no_worker(cli, line, number):
     wait_for_end(workers)
 
 
+def test_a_reader_that_stops_early(cli):
+    cli("train --model m --data", write_documents())
+    write("many.txt", "a few words\n" * 50_000)
+    with hiercode("predict --model m --data many.txt --quiet") as process:
+        assert process.stdout.readline() == "id,label,score\n"
+        process.stdout.close()
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
 def test_a_killed_worker():
     with hiercode(f"{WEIGHT}0 --out o --jobs 2") as process:
         wait_for_progress(process, "o")
@@ -238,40 +191,3 @@ def test_progress_on_a_terminal(quiet):
                 shown += chunk
     os.close(screen)
     assert shown == b"" if quiet else b"/18 [" in shown
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def test_an_unreachable_scheduler(cli):
-    assert "No Dask scheduler answers" in cli(f"enumerate --scheduler tcp://127.0.0.1:{free_port()}", status=1).err
-
-
-def test_a_dask_cluster_gives_the_same_files_even_when_a_worker_dies(cli, tmp_path):
-    address = f"tcp://127.0.0.1:{free_port()}"
-    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["-m", "dask", "worker", address, "--host", "127.0.0.1", "--nthreads", "2", "--no-nanny", *local]
-    elsewhere = {"cwd": write("elsewhere/x", "").parent, "env": os.environ | {"DASK_LOGGING__DISTRIBUTED": "error"}}
-    with (
-        started("-m", "dask", "scheduler", "--host", address, *local, **elsewhere),
-        started(*worker, **elsewhere),
-        started(*worker, **elsewhere) as doomed,
-    ):
-        lines = [
-            "enumerate --config demo --m 1-5 --properties",
-            "sample --config demo --n 999",
-            "search --config demo --m 4 --budget 999",
-            WEIGHT,
-        ]
-        for number, line in enumerate(lines):
-            cli(f"{line} --out local{number} --jobs 1")
-        for number, line in enumerate(lines):
-            with hiercode(f"{line} --out cluster{number} --scheduler {address} --quiet") as process:
-                if line == WEIGHT:
-                    wait_for_progress(process, f"cluster{number}")
-                    doomed.kill()
-                    assert process.poll() is None
-                assert process.communicate(timeout=200) == ("", "")
-            assert csv_files(f"cluster{number}") == csv_files(f"local{number}")

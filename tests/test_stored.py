@@ -4,15 +4,23 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import csv_files, rows_of
+from conftest import csv_files, rows_of, write, write_documents
+
+from hiercode.datasets import structures
+from hiercode.experiments import runner
+from hiercode.weighting import schemes
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 
 
-@pytest.mark.parametrize("name", ["single", "multi"])
-def test_a_stored_model_predicts_as_it_did(cli, name):
-    rows = cli("predict --top-k 2 --model", STORED / f"{name}.model", "--data", STORED / "documents.csv").rows
-    expected = rows_of(STORED / f"{name}-predictions.csv")
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("format-1/single", "documents.csv"), ("format-1/multi", "documents.csv"), ("format-2/wide", "wide.svm")],
+)
+def test_a_stored_model_predicts_as_it_did(cli, name, data):
+    model = STORED.parent / f"{name}.model"
+    rows = cli("predict --top-k 2 --model", model, "--data", model.with_name(data)).rows
+    expected = rows_of(STORED.parent / f"{name}-predictions.csv")
     assert [row["label"] for row in rows] == [row["label"] for row in expected]
     ours, theirs = ([float(score) for row in table for score in row["score"].split("|")] for table in (rows, expected))
     assert ours == pytest.approx(theirs, abs=1e-4)
@@ -27,3 +35,44 @@ def test_stored_results_are_finished_and_can_be_reported_and_extended(cli):
     after = csv_files("copy/results/documents/enumerate")
     assert "damaged" not in ran.err and "less what is saved" in ran.err
     assert after["jaccard.csv"].startswith(before["jaccard.csv"]) and after["votes.csv"] == before["votes.csv"]
+
+
+def test_a_stored_search_needs_no_new_chain(cli, monkeypatch):
+    shutil.copytree(STORED, "copy")
+    folder = Path("copy/results/documents/search")
+    before = csv_files(folder)
+    (folder / "matrix.csv").unlink()
+    monkeypatch.setattr("hiercode.experiments.search.chains._advance", None)
+    assert "1 run, 3 already finished" in cli("run copy/batch.yaml").out
+    assert csv_files(folder) == before
+
+
+def test_only_the_runs_that_used_the_earlier_bdc_are_done_again(cli, monkeypatch):
+    line = f"weight --data {write_documents(noise=20)} --repeats 1"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schemes, "_VERSIONS", {})
+        earlier.setitem(schemes.FACTORS, "bdc", schemes.icf)
+        cli(f"{line} --scheme rf,sqrt(bdc) --out with")
+        cli(f"{line} --scheme rf --out without")
+    wrong = csv_files("with")
+    assert "Nothing to do" in cli(f"{line} --scheme rf --out without").err
+    assert "has since been corrected" in cli(f"{line} --scheme rf --out with").err
+    cli(f"{line} --scheme sqrt(bdc) --out without")
+    assert csv_files("with") == csv_files("without") != wrong
+    assert [csv_files(path) for path in Path().glob("*/earlier/*")] == [wrong]
+    assert "Nothing to do" in cli(f"{line} --scheme sqrt(bdc) --out with").err
+
+
+def test_only_the_runs_on_a_misread_file_are_done_again(cli, monkeypatch):
+    write("floats.csv", "text,labels\n" + "one,[1. 0.]\ntwo,[1. 1.]\nsix,[0. 1.]\n" * 3)
+    write("whole.csv", Path("floats.csv").read_text().replace(".", ""))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(runner, "READERS_VERSION", 1)
+        earlier.setattr(structures, "flag", structures._FLAGS.get)
+        for name in ("floats", "whole"):
+            cli(f"weight --repeats 1 --data {name}.csv")
+    assert "Nothing to do" in cli("weight --repeats 1 --data whole.csv").err
+    assert "misreading" in cli("weight --repeats 1 --data floats.csv").err
+    assert cli("weight --repeats 1 --data floats.csv").err.startswith("Nothing to do")
+    losses = [[row["hamming_loss"] for row in rows_of(path)] for path in Path("results").glob("*/weight/folds.csv")]
+    assert losses[0] == losses[1]

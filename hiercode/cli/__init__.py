@@ -11,12 +11,19 @@ from hiercode.cli import data, experiments, models
 from hiercode.cli.options import Invocation, debug_option
 from hiercode.core.errors import HiercodeError, Stopped
 
+_WITH_LESS_MEMORY = {
+    "train": "Use fewer --jobs, --terms words or --code tree.",
+    **{command.name: "Use fewer --jobs, or set features.vocabulary in a config." for command in experiments.COMMANDS},
+}
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="hiercode")
 @debug_option
-def hiercode() -> None:
+@click.pass_context
+def hiercode(context: click.Context) -> None:
     """Coding matrices and label-dependent term weighting for text classification."""
+    context.ensure_object(Invocation).command = context.invoked_subcommand or ""
 
 
 for command in (*experiments.COMMANDS, *models.COMMANDS, data.data):
@@ -48,16 +55,16 @@ def main(arguments: list[str] | None = None) -> int:
             import traceback
 
             traceback.print_exc()
-        message, status = f"Error: {_explain(error)}", getattr(error, "exit_status", 1)
+        message, status = f"Error: {_explain(error, invocation.command)}", getattr(error, "exit_status", 1)
     click.echo(message, err=True)
     return status
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, command: str) -> str:
     if isinstance(error, HiercodeError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "Out of memory. Use fewer --jobs, or set features.vocabulary in a config."
+        return f"Out of memory. {_WITH_LESS_MEMORY.get(command, 'Close other programs, or use a larger machine.')}"
     if isinstance(error, OSError):
         return f"{os.fspath(error.filename) + ': ' if error.filename else ''}{error.strerror or error}."
     return f"{type(error).__name__}: {error}\nThis is a fault in hiercode; --debug shows where."

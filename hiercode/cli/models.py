@@ -1,5 +1,6 @@
 """train, predict and evaluate."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -31,8 +32,13 @@ def _write(rows: Iterable[Sequence[object]]) -> None:
     """As UTF-8 whatever the locale, since it is data."""
     from hiercode.runtime.files import csv_bytes
 
-    sys.stdout.buffer.write(csv_bytes(rows))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(csv_bytes(rows))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.exceptions.Exit(0) from None
 
 
 def _own_files(invocation: Invocation) -> "Dataset":
@@ -56,10 +62,11 @@ def _own_files(invocation: Invocation) -> "Dataset":
 @setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME")
 @setting("--c", "model.c", "The cost of errors.", "NUMBER")
 @setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")
+@click.option("--force", is_flag=True, help="Train even where the work, or the number of labels, looks like a mistake.")
 @together(options.config_option, options.seed_option, options.jobs_option, options.verbosity)
 @together(options.reading_test, options.hierarchy_option, options.reading_labels, options.reading_texts)
 @click.pass_obj
-def train(invocation: Invocation, model_path: Path, config_name: str | None, jobs: int | None) -> None:
+def train(invocation: Invocation, model_path: Path, config_name: str | None, jobs: int | None, force: bool) -> None:
     """Fit a classifier and save it. What is not given is chosen by validation."""
     from hiercode.runtime.stopping import Stopper
 
@@ -68,7 +75,7 @@ def train(invocation: Invocation, model_path: Path, config_name: str | None, job
     from hiercode import api
     from hiercode.runtime.workers import Workers
 
-    training, test_scores = api.train(invocation.config(config_name), model_path, Workers(jobs))
+    training, test_scores = api.train(config_name, invocation.flags(), model_path, Workers(jobs), force)
     if not invocation.quiet:
         click.echo(f"{_describe(training)}\nSaved {model_path}")
         if test_scores:

@@ -16,6 +16,7 @@ Decorator = Callable[[Any], Any]
 
 @dataclass
 class Invocation:
+    command: str = ""
     debug: bool = False
     quiet: bool = False
     settings: dict[str, tuple[str, Any]] = field(default_factory=dict)  # the flag and its text, by config key

@@ -1,7 +1,7 @@
 """Search for a good matrix on validation documents, without training the candidates.
 
 `anneal` designs columns of ±1 over the leaves. A column's decision value is close to the signed sum of
-its classes' one-vs-rest values, so one set of SVMs stands in for every column. `swap_columns` chooses
+its classes' one-vs-rest values, so one set of SVMs stands in for every column. `advance_swaps` chooses
 among columns that are already trained.
 """
 
@@ -43,22 +43,46 @@ def gather_evidence(tree: Hierarchy, decisions: Array, true_rows: Array, seed: i
     return Evidence(np.ascontiguousarray(shares), np.ascontiguousarray((shared / union)[:, true_rows]))
 
 
+class Chain(NamedTuple):
+    """Where annealing stands."""
+
+    result: Array  # the code so far, leaves × m
+    decisions: Array  # m × documents
+    scores: Array  # leaves × documents
+    spent: int  # the flips tried
+
+
 def anneal(evidence: Evidence, m: int, budget: int, rng: np.random.Generator) -> Array:
-    """A leaves × m code with distinct rows and columns, after trying to flip `budget` entries.
+    """A leaves × m code with distinct rows and columns, after trying to flip `budget` entries."""
+    return advance_chain(evidence, start_chain(evidence, m, rng), budget, rng, budget).result
+
+
+def _scale(m: int) -> float:
+    return min(SHARPNESS / m, 4.0)
+
+
+def start_chain(evidence: Evidence, m: int, rng: np.random.Generator) -> Chain:
+    code = random_leaf_code(len(evidence.shares), m, rng)
+    decisions = np.einsum("lj,ld->jd", code, evidence.shares)
+    return Chain(code, decisions, _scale(m) * np.einsum("lj,jd->ld", code, decisions), 0)
+
+
+def advance_chain(evidence: Evidence, chain: Chain, budget: int, rng: np.random.Generator, flips: int) -> Chain:
+    """Try about this many more flips, in whole sweeps of a column. Where a chain pauses does not change it.
 
     The objective is the expected gain under a softmax of the linear decoder's scores. Within one column,
     leaves on the same side share one factor of that softmax, so a flip is judged in time linear in the
     documents, whatever the number of leaves.
     """
     shares, gains = evidence
-    leaves, documents = shares.shape
-    code = random_leaf_code(leaves, m, rng)
-    scale = min(SHARPNESS / m, 4.0)
+    code, decisions, scores = np.array(chain.result), np.array(chain.decisions), np.array(chain.scores)
+    (leaves, m), scale = code.shape, _scale(code.shape[1])
+    if not shares.size:
+        return chain._replace(spent=budget)
     tilt = np.exp(4 * scale * shares)  # what moving a leaf to the +1 side does to the odds of that side
-    decisions = np.einsum("lj,ld->jd", code, shares)
-    scores = scale * np.einsum("lj,jd->ld", code, decisions)
-    for sweep, spent in enumerate(range(0, budget if documents else 0, leaves)):
-        column, temperature = sweep % m, FIRST_TEMPERATURE / leaves * max(0, 1 - 1.25 * spent / budget)
+    sweeps = range(chain.spent, min(budget, chain.spent + flips), leaves)
+    for spent in sweeps:
+        column, temperature = spent // leaves % m, FIRST_TEMPERATURE / leaves * max(0, 1 - 1.25 * spent / budget)
         signs = code[:, column]
         scores -= scale * signs[:, None] * decisions[column]
         weights = np.exp(scores - scores.max(axis=0))
@@ -77,7 +101,7 @@ def anneal(evidence: Evidence, m: int, budget: int, rng: np.random.Generator) ->
                 state, value = flipped, new_value
                 decisions[column] += 2 * signs[leaf] * shares[leaf]
         scores += scale * signs[:, None] * decisions[column]
-    return code
+    return Chain(code, decisions, scores, sweeps.start + leaves * len(sweeps))
 
 
 def _expected_gain(odds: Array, weight: Array, gain: Array, all_weight: Array, all_gain: Array) -> float:
@@ -98,18 +122,32 @@ def _flip_if_valid(code: Array, leaf: int, column: int) -> bool:
     return bool(valid)
 
 
-def swap_columns(score: Callable[[Array], Array], columns: int, m: int, budget: int, rng: np.random.Generator) -> Array:
-    """The best m of these columns that was seen while climbing by swaps from random starts.
+class Swaps(NamedTuple):
+    """Where the search among trained columns stands."""
 
-    `score` judges matrices, given as rows of column numbers, and is asked about `budget` of them.
+    result: Array  # the best m column numbers so far, ascending
+    score: float
+    spent: int  # the matrices judged
+
+
+def start_swaps(m: int) -> Swaps:
+    return Swaps(np.arange(m), -np.inf, 0)
+
+
+def advance_swaps(
+    score: Callable[[Array], Array], columns: int, swaps: Swaps, budget: int, rng: np.random.Generator, matrices: int
+) -> Swaps:
+    """Climb by swapping one column at a time, from random starts, until about this many more matrices are judged.
+
+    `score` judges matrices, given as rows of column numbers, and is asked about `budget` of them in all.
     """
-    best, best_score = np.arange(m), -np.inf
-    while budget > 0:
+    best, best_score, spent, m = swaps.result, float(swaps.score), int(swaps.spent), len(swaps.result)
+    while spent < min(budget, swaps.spent + matrices):
         current, current_score = rng.permutation(columns), -np.inf
         candidates = current[None, :m]
-        while budget > 0 and len(candidates):
-            scores = score(candidates[:budget])
-            budget -= len(scores)
+        while spent < budget and len(candidates):
+            scores = score(candidates[: budget - spent])
+            spent += len(scores)
             if scores.max() <= current_score:
                 break
             current, current_score = candidates[scores.argmax()], scores.max()
@@ -119,5 +157,5 @@ def swap_columns(score: Callable[[Array], Array], columns: int, m: int, budget: 
         if current_score > best_score:
             best, best_score = current, current_score
         if m == columns:
-            break
-    return np.sort(best)
+            spent = budget
+    return Swaps(np.sort(best), best_score, spent)

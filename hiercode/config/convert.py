@@ -77,8 +77,10 @@ def convert(key: str, node: Node, folder: Path) -> Any:
             values = [_scalar(key, item, typing.get_args(kind)[0], folder) for item in _items(key, node)]
             return _refine(key, tuple(values))
         value = _scalar(key, node, kind, folder)
-        if key in ("dataset.label_separator", "dataset.path_separator") and value == "":
-            return "space"  # values are trimmed, so a space arrives empty
+        if key == "dataset.label_separator" and value is not None:
+            return node.untrimmed if node.untrimmed.strip(" ") else value or "space"
+        if key == "dataset.path_separator" and value is not None:
+            return (node.untrimmed or value) if value else "space"  # a label's tabs and line breaks become spaces
         if key == "model.scheme" and value:
             return str(Scheme.parse(value))
         return _code(value, folder) if key == "model.code" and value else value

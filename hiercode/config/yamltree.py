@@ -4,7 +4,7 @@ PyYAML's own loading reads `NO` as false and `010` as 8, lets a duplicate key wi
 without bound. So we build from its events, and callers convert each scalar by the type they expect.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -23,6 +23,7 @@ class Node:
     value: "str | list[Node] | dict[str, Node]"
     place: str  # file and line; for a value in a mapping, its key's line
     is_null: bool = False
+    untrimmed: str = ""  # a scalar with the spaces that its quotes hold
 
 
 def read_yaml(path: Path, error: type[HiercodeError] = ConfigError) -> Node:
@@ -60,7 +61,7 @@ def _build(text: str, path: Path, error: type[HiercodeError]) -> Node:
             node = Node(items if is_list else _mapping(items, error), _place(path, event))
             values += 1
         elif isinstance(event, yaml.ScalarEvent):
-            node = Node(event.value.strip(), place, not event.style and event.value in ("", "~", "null"))
+            node = Node(event.value.strip(), place, not event.style and event.value in ("", "~", "null"), event.value)
             values += 1
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
@@ -99,7 +100,7 @@ def _mapping(items: list[Node], error: type[HiercodeError]) -> dict[str, Node]:
         if key.value == "<<" and isinstance(value.value, dict):
             merged |= value.value
         else:
-            own[key.value] = Node(value.value, key.place, value.is_null)
+            own[key.value] = replace(value, place=key.place)
     return merged | own
 
 

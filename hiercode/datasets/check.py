@@ -25,6 +25,7 @@ def describe(whole: Corpus) -> list[str]:
         *_tree_lines(corpus),
         "",
     ]
+    lines += corpus.remarks
     return lines + (_problems(corpus, test) or ["No empty texts, rare classes, repeated texts or overlap found."])
 
 

@@ -23,13 +23,15 @@ class Corpus:
     features: Matrix | None = None  # ready-made, in place of the texts
     is_test: Array | None = None  # None where the split is ours to draw
     reading: dict[str, Any] = field(default_factory=dict)  # the fields and separators that were chosen
+    remarks: tuple[str, ...] = ()  # for `data check`, on what the reader left out
+    readers_version: int = 1  # the earliest that reads these files as today's does
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def is_multilabel(self) -> bool:
-        return any(len(labels) > 1 for labels in self.labels)
+        return any(len(labels) != 1 for labels in self.labels)
 
     @property
     def classes(self) -> list[ClassPath]:

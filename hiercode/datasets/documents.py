@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
-from hiercode.core.errors import DataError
+from hiercode.core.errors import DataError, counted, some
 from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
+from hiercode.datasets.structures import Nested, nested_cell
 from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import notice
 
 _ROLES = ("text_columns", "label_columns")
+_REJECTIONS = {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "discard", "discarded"}
+_VERDICTS = _REJECTIONS | {"accept", "accepted", "approve", "approved"}
+_ROWS_TO_JUDGE_BY = 100
 
 
 class Document(NamedTuple):
     place: str
     id: str
     text: str
-    label_cells: list[Cell]
+    label_cells: list[Cell | Nested]
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,11 @@ def open_documents(
         notice(f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header.")
 
     def documents() -> Iterator[Document]:
-        for number, row in enumerate(table.rows, start=1):
-            labels = [row.cells.get(field, "") for field in fields.label]
+        rows = _noting_rejections(table, fields) if label else table.rows
+        for number, row in enumerate(rows, start=1):
+            labels = [
+                row.cells[field] if field in row.cells else nested_cell(row.cells, field) for field in fields.label
+            ]
             if header_in_doubt and labels == fields.label != []:
                 raise DataError(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
@@ -66,6 +74,30 @@ def open_documents(
             )
 
     return DocumentFile(table, fields, documents())
+
+
+def _noting_rejections(table: Table, fields: Fields) -> Iterator[Row]:
+    """Labelling tools export the rows that a reviewer turned down too, with the verdict in a field of its own."""
+    head, used = list(islice(table.rows, _ROWS_TO_JUDGE_BY)), {*fields.text, *fields.label, *fields.id}
+    spare = [field for field in table.fields if field not in used]
+    rejected: dict[str, list[str]] = {
+        field: [] for field in spare if any(_word(row, field) in _VERDICTS for row in head)
+    }
+    for row in chain(head, table.rows):
+        for field, places in rejected.items():
+            if _word(row, field) in _REJECTIONS:
+                places.append(row.place)
+        yield row
+    for field, places in rejected.items():
+        if places:
+            notice(
+                f"{table.source}: the field '{field}' marks {counted(len(places), 'row')} as rejected or skipped "
+                f"({some(places)}). They count like the rest; if their labels are wrong, remove them."
+            )
+
+
+def _word(row: Row, field: str) -> str:
+    return str(row.cells.get(field, "")).strip().lower()
 
 
 def _joined(row: Row, fields: list[str]) -> str:

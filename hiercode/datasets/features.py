@@ -14,6 +14,7 @@ from hiercode.runtime.files import DAMAGED_ARCHIVE
 from hiercode.runtime.textfiles import reading
 
 MAX_LIBSVM_INDEX = 2**26
+MAX_VALUE = 1e30  # a model computes in float32, which ends at 3e38
 
 
 def read_features(path: Path) -> Matrix:
@@ -30,6 +31,8 @@ def read_features(path: Path) -> Matrix:
             features = sparse.csr_matrix(features, dtype=np.float64)
             features.check_format(full_check=True)
             features.sum_duplicates()
+        else:  # SciPy takes neither half precision nor a foreign byte order
+            features = features.astype(np.promote_types(features.dtype, np.float32), copy=False)
     except DataError:
         raise
     except DAMAGED_ARCHIVE as error:
@@ -37,10 +40,16 @@ def read_features(path: Path) -> Matrix:
             f"{path} is not a table of numbers with a row per document ({str(error).split('. ')[0]}). "
             "Save it with numpy.save or scipy.sparse.save_npz."
         ) from error
-    sums = np.asarray(features.sum(axis=1, dtype=np.float64)).ravel()
-    if not np.isfinite(sums).all():
-        raise DataError(f"{path}, row {np.isfinite(sums).argmin() + 1}: a value is NaN or infinite. Replace it.")
+    if not _is_in_range(features.data if sparse.issparse(features) else features):
+        row = next(row for row in range(features.shape[0]) if not _is_in_range(features[row]))
+        raise DataError(
+            f"{path}, row {row + 1}: a value is NaN, infinite or beyond ±{MAX_VALUE:g}, the limit. Replace or scale it."
+        )
     return features
+
+
+def _is_in_range(values: Matrix) -> bool:
+    return not values.size or (float(values.min()) >= -MAX_VALUE and float(values.max()) <= MAX_VALUE)
 
 
 def parse_libsvm(source: str, documents: Sequence[Document]) -> Matrix:
@@ -50,12 +59,12 @@ def parse_libsvm(source: str, documents: Sequence[Document]) -> Matrix:
         for pair in document.text.split():
             index, _, value = pair.partition(":")
             try:
-                if not (0 <= int(index) < MAX_LIBSVM_INDEX and abs(float(value)) < float("inf")):
+                if not (0 <= int(index) < MAX_LIBSVM_INDEX and abs(float(value)) <= MAX_VALUE):
                     raise ValueError
             except ValueError:
                 raise DataError(
                     f"{source}, {document.place}: '{pair[:40]}' is not index:value with an index below "
-                    f"{MAX_LIBSVM_INDEX:,} and a finite value. Mend it, or set --format."
+                    f"{MAX_LIBSVM_INDEX:,} and a finite value within ±{MAX_VALUE:g}. Mend it, or set --format."
                 ) from None
             columns.append(int(index))
             values.append(float(value))

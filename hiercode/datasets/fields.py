@@ -41,7 +41,8 @@ def known_names(cells: Sequence[str], dataset: Dataset) -> int:
 
 
 def has_fields(fields: Sequence[str], names: Sequence[str]) -> bool:
-    return set(map(_plain, names)) <= set(map(_plain, fields))
+    known = set(map(_plain, fields))
+    return all(_plain(name) in known or _is_nested(fields, name) for name in names)
 
 
 def choose_fields(
@@ -49,16 +50,17 @@ def choose_fields(
 ) -> Fields:
     """`text` and `label` say which of them the caller needs. `usual_id` held the ids of the training file."""
     texts = [field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")]
-    labels = [
-        field for name in dataset.label_columns * label for field in _named(source, fields, name, "--label-column")
-    ]
+    labels = []
+    for name in dataset.label_columns if label else ():
+        labels += [name] if _is_nested(fields, name) else _named(source, fields, name, "--label-column")
     ids = _named(source, fields, dataset.id_column, "--id-column") if dataset.id_column else []
     free = [field for field in fields if field not in texts + labels + ids]
     if label and not labels:
-        labels = _usual_labels(source, free)
+        objects = dict.fromkeys(field.partition(".")[0] for field in free if "." in field)
+        labels = _usual_labels(source, free) or _usual_labels(source, list(objects))
     if not texts:
         texts = [field for name in TEXT for field in free if _is(field, name)]
-        others = [field for field in free if field not in labels and _plain(field) not in _USUAL]
+        others = [field for field in free if not _is_within(field, labels) and _plain(field) not in _USUAL]
         if not texts and text and len(others) == 1 and (labels or not label):
             texts = others
     if not ids:
@@ -80,6 +82,15 @@ def choose_fields(
             f"{source}: '{both.pop()}' cannot be both text and label. Check --text-column and --label-column."
         )
     return Fields(texts, labels, ids)
+
+
+def _is_within(field: str, outer: Sequence[str]) -> bool:
+    return any(field == name or field.startswith(f"{name}.") for name in outer)
+
+
+def _is_nested(fields: Sequence[str], name: str) -> bool:
+    """Whether the name is that of an object among the fields, or of a part of one of them."""
+    return _is_within(name, fields) or any(_is_within(field, [name]) for field in fields)
 
 
 def _is(field: str, name: str) -> bool:

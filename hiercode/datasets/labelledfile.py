@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
-from hiercode.core.errors import DataError, counted
+from hiercode.core.errors import DataError, counted, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets import labels
 from hiercode.datasets.classes import ClassFinder
+from hiercode.datasets.corrections import corrected
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features
 from hiercode.datasets.formats.table import Table
+from hiercode.datasets.structures import with_structures_read
 from hiercode.runtime.notices import notice
 from hiercode.runtime.textfiles import read_lines
 
@@ -26,6 +29,7 @@ class LabelledFile:
     features: Matrix | None
     reading: dict[str, Any]  # what is needed to read a test file, or a model's later input, like this one
 
+    @cached_property
     def first_places(self) -> dict[ClassPath, str]:
         places: dict[ClassPath, str] = {}
         for document, own in zip(self.documents, self.written, strict=True):
@@ -38,7 +42,8 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
     """`usual` is the training file's `reading`, or empty. Flags overrule it."""
     assert dataset.data
     opened = open_documents(dataset.data, dataset, dataset.key, text=dataset.features is None, usual=usual)
-    table, fields, documents = opened.table, opened.fields.label, list(opened.documents)
+    table, fields = opened.table, opened.fields.label
+    documents = _without_errors(table.source, list(opened.documents))
     if not documents:
         raise DataError(f"{table.source} is empty: it has no documents. Give a file with a row per document.")
     numbered = _read_label_names(dataset.label_names) if dataset.label_names else usual.get("label_names", {})
@@ -53,6 +58,8 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
             names = [labels.indicated(document, fields) for document in documents]
         else:
             names, separator = _names_from_cells(table.source, fields[0], documents, separator, mark, finder)
+        if table.is_libsvm:
+            names = labels.as_known_numbers(names, numbered or (finder.spellings if finder else ()))
         if dataset.label_names:
             _check_numbers(names, numbered, dataset.label_names, table.source, documents)
         if all(name in numbered for own in names for name in own):
@@ -68,7 +75,28 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
         "bare_names": dataset.hierarchy is not None,
         "label_names": numbered,
     }
+    if finder and finder.aliases:
+        reading["class_ids"] = finder.aliases
     return LabelledFile(table, documents, written, _features(table, documents, dataset.features), reading)
+
+
+def _without_errors(source: str, documents: list[Document]) -> list[Document]:
+    """A spreadsheet's failed formula is no label, in whatever format the sheet was saved."""
+    errors = labels.SPREADSHEET_ERRORS
+    failed = {
+        row: cell
+        for row, document in enumerate(documents)
+        for cell in document.label_cells
+        if isinstance(cell, str) and cell in errors
+    }
+    for row in failed:
+        cells = ["" if str(cell) in errors else cell for cell in documents[row].label_cells]
+        documents[row] = documents[row]._replace(label_cells=cells)
+    if failed:
+        corrected()
+        places = (f"{cell} on {documents[row].place}" for row, cell in failed.items())
+        notice(f"{source}: a spreadsheet's error counts as a missing label: {some(places)}.")
+    return documents
 
 
 def _features(table: Table, documents: list[Document], path: Path | None) -> Matrix | None:
@@ -107,10 +135,13 @@ def _names_from_cells(
         marks = (labels.NONE, mark or ">", "/")
         return finder is not None and any(finder.matches(labels.split_path(label, one)) for one in marks)
 
-    cells = labels.with_lists_read([document.label_cells[0] for document in documents], field)
+    cells = with_structures_read(source, field, [(document.place, document.label_cells[0]) for document in documents])
     placed = [(document.place, cell) for document, cell in zip(documents, cells, strict=True)]
     found = separator or labels.find_label_separator(source, field, placed, is_class)
-    names = [labels.split_cell(cell, found) for cell in cells]
+    if not separator and found == labels.NONE:
+        labels.question_other_joins(source, placed, mark, is_class)
+    split = {cell: labels.split_cell(cell, found) for cell in {cell for cell in cells if isinstance(cell, str)}}
+    names = [split[cell] if isinstance(cell, str) else labels.split_cell(cell, found) for cell in cells]
     came_as_lists = found == labels.NONE and any(len(own) > 1 for own in names)
     return names, separator if came_as_lists else found
 

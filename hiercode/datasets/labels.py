@@ -1,23 +1,22 @@
 """Label cells to paths, still spelled as written: which marks separate labels, and which levels."""
 
-import ast
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 
 from hiercode.core.errors import DataError, some
 from hiercode.core.hierarchy import ClassPath
+from hiercode.datasets.corrections import corrected
 from hiercode.datasets.documents import Document
 from hiercode.datasets.formats.table import Cell
+from hiercode.datasets.structures import flag
 from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import notice
 
 NONE = "none"
-_FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
-_BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
-_LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _PLURAL_FIELDS = ("labels", "tags", "topics", "categories")
+SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 
 
 def tidy(label: str) -> str:
@@ -28,7 +27,8 @@ def tidy(label: str) -> str:
 def are_indicators(source: str, documents: Sequence[Document]) -> bool:
     """Whether several label fields hold only 0 and 1, and so are a field per label."""
     cells = [(one.place, str(cell).strip()) for one in documents for cell in one.label_cells]
-    others = [(place, cell) for place, cell in cells if cell.lower() not in _FLAGS]
+    words = {cell for cell in {cell for _, cell in cells} if flag(cell) is None}
+    others = [(place, cell) for place, cell in cells if cell in words]
     flags = sum(bool(cell) for _, cell in cells) - len(others)
     # Levels may be numbered 0, 1, 2, but a rare word among 0 and 1 is a mistake.
     if others and 4 * len(others) < flags and not all(cell.isdecimal() for _, cell in others):
@@ -40,14 +40,12 @@ def are_indicators(source: str, documents: Sequence[Document]) -> bool:
 
 
 def indicated(document: Document, fields: Sequence[str]) -> list[str]:
-    return [
-        field for field, cell in zip(fields, document.label_cells, strict=True) if _FLAGS[str(cell).strip().lower()]
-    ]
+    return [field for field, cell in zip(fields, document.label_cells, strict=True) if flag(str(cell))]
 
 
 def levels(source: str, document: Document) -> list[ClassPath]:
     """The one path that a field per level spells, or none."""
-    if any(isinstance(cell, list) for cell in document.label_cells):
+    if any(not isinstance(cell, str) for cell in document.label_cells):
         raise DataError(f"{source}, {document.place}: a field per level cannot hold a list. Give one --label-column.")
     parts = [tidy(str(cell)) for cell in document.label_cells]
     while parts and not parts[-1]:
@@ -58,33 +56,6 @@ def levels(source: str, document: Document) -> list[ClassPath]:
             "Fill it in, or check the order of --label-column."
         )
     return [tuple(parts)] if parts else []
-
-
-def with_lists_read(cells: list[Cell], field: str) -> list[Cell]:
-    """Lists as programs save them: in brackets, as vectors of 0 and 1, or as the parts of one path."""
-    written = [cell.strip() for cell in cells if isinstance(cell, str) and cell.strip()]
-    # `[urgent]` alone may be a name, but not where every cell has brackets and some hold several things.
-    all_bracketed = all(map(_BRACKETED.fullmatch, written)) and any("," in cell for cell in written)
-    cells = [_as_list(cell.strip(), all_bracketed) if isinstance(cell, str) else cell for cell in cells]
-    if field.casefold() == "path":
-        return [["/".join(cell)] if isinstance(cell, list) else cell for cell in cells]
-    is_vector = (
-        isinstance(cell, list) and len(cell) == len(cells[0]) > 1 and set(cell) <= _FLAGS.keys() for cell in cells
-    )
-    if all(is_vector):
-        return [[str(position) for position, flag in enumerate(cell) if _FLAGS[flag]] for cell in cells]
-    return cells
-
-
-def _as_list(text: str, all_bracketed: bool) -> Cell:
-    if re.fullmatch(r"\[[\d.,\s-]*\]|set\(\)", text):
-        return re.findall(r"[\d.-]+", text)
-    if not _BRACKETED.fullmatch(text):
-        return text
-    if re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_LITERAL})\)?\s*,?)++", text[1:-1]):
-        with suppress(ValueError, SyntaxError):
-            return [ast.literal_eval(item) for item in re.findall(_LITERAL, text)]
-    return text[1:-1].split(",") if all_bracketed else text
 
 
 def split_cell(cell: Cell, separator: str) -> list[str]:
@@ -130,12 +101,61 @@ def find_label_separator(
     return NONE
 
 
+def question_other_joins(
+    source: str, cells: Sequence[tuple[str, Cell]], path_separator: str | None, is_class: Callable[[str], bool]
+) -> None:
+    """Any mark may join labels. It shows where the parts of a cell also stand alone in other cells."""
+    written = list(dict.fromkeys(map(tidy, dict.fromkeys(cell for _, cell in cells if isinstance(cell, str)))))
+    alone = set(map(str.casefold, written))
+    marked, sums = Counter[str](), defaultdict(list)
+    for cell in written:
+        for mark in {run.strip() or "space" for run in re.findall(r"[\W_]+", cell)} - {(path_separator or "").strip()}:
+            marked[mark] += 1
+            parts = {part.strip().casefold() for part in cell.split(_mark(mark))}
+            if len(parts) > 1 and parts <= alone and not is_class(cell):
+                sums[mark].append(cell)
+    if not sums:
+        return
+    mark = max(sums, key=lambda mark: len(sums[mark]))
+    place = next(place for place, cell in cells if isinstance(cell, str) and tidy(cell) == sums[mark][0])
+    doubt = f"{source}, {place}: '{sums[mark][0]}' could be one class or several labels."
+    # One such name may be chance, as `Food & Drink`; and some marks build paths and codes, as `a/other` or `1.2`.
+    if len(sums[mark]) > max(1, marked[mark] / 2) and mark not in ("/", ">", ".", "-", "_"):
+        raise DataError(f"{doubt} Add --label-separator none for one, or --label-separator '{mark}' for several.")
+    notice(f"{doubt} It is read as one; --label-separator '{mark}' splits it.")
+
+
+def as_known_numbers(names: list[list[str]], known: Collection[str]) -> list[list[str]]:
+    """LIBSVM's labels are numbers, so `+1` is `1`. Each takes a known spelling, or else its commonest."""
+    uses = Counter(name for labels in names for name in labels)
+    spellings: dict[Decimal | str, str] = {}
+    for name in [*known, *sorted(uses, key=lambda name: (-uses[name], name))]:
+        spellings.setdefault(_number(name), name)
+    respelled = {name: name if name in known else spellings[_number(name)] for name in uses}
+    if all(name == spelling for name, spelling in respelled.items()):
+        return names
+    corrected()
+    return [[respelled[name] for name in labels] for labels in names]
+
+
+def _number(name: str) -> Decimal | str:
+    return Decimal(name) if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d{1,3})?", name) else name
+
+
 def split_path(label: str, separator: str) -> ClassPath:
     return (label,) if separator == NONE else tuple(filter(None, map(str.strip, label.split(_mark(separator)))))
 
 
+def path_marks(labels: Collection[str]) -> tuple[str, ...]:
+    """Those that may separate levels here. The slashes and brackets of an address do not."""
+    if not any("://" in label for label in labels):
+        return (">", "/")
+    corrected()
+    return (">",) if any(" > " in label for label in labels) else ()
+
+
 def find_path_separator(source: str, labels: set[str]) -> str:
-    for mark in (">", "/"):
+    for mark in path_marks(labels):
         nested = sorted(label for label in labels if len(split_path(label, mark)) > 1)
         if not nested:
             continue

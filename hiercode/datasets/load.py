@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from hiercode.config.schema import Dataset
-from hiercode.core.errors import DataError
+from hiercode.core.errors import DataError, counted
 from hiercode.core.splits import hold_out
+from hiercode.datasets import corrections
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.formats.classfolders import document_files
 from hiercode.datasets.named import catalog, demo
@@ -31,7 +32,8 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
         case "demo":
             notice(demo.NOTICE)
             return demo.generate(multilabel)
-    return read_user_corpus(dataset, multilabel)
+    with corrections.watching() as versions:
+        return replace(read_user_corpus(dataset, multilabel), readers_version=max(versions))
 
 
 def load_as_drawn(dataset: Dataset, seed: int) -> Corpus:
@@ -69,6 +71,9 @@ def split(corpus: Corpus, dataset: Dataset, seed: int) -> Corpus:
             raise DataError(f"{corpus.source} has too few documents a class to hold any out. Add some, or give --test.")
         return replace(corpus, is_test=is_test)
 
+    if unlabelled := corpus.labels.count(()):
+        notice(f"{corpus.source}: the draw per class leaves out {counted(unlabelled, 'document')} with no label.")
+        corpus = corpus.take(np.array([bool(labels) for labels in corpus.labels]))
     rng = np.random.default_rng(seed)
     rows, needed = corpus.hierarchy.rows(corpus.classes), dataset.train_per_class + dataset.test_per_class
     drawn = []

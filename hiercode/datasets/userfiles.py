@@ -1,5 +1,6 @@
 """A corpus from the user's own files."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,23 +13,28 @@ from scipy import sparse
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError, counted, some, suggest
 from hiercode.core.hierarchy import ClassPath, Hierarchy
-from hiercode.datasets.classes import ClassFinder, tree_of
+from hiercode.datasets.classes import ClassFinder, fold, tree_of
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import with_width
 from hiercode.datasets.labelledfile import LabelledFile, read_labelled_file
 from hiercode.datasets.taxonomy import read_taxonomy
 from hiercode.runtime.notices import notice
 
+_LEFTOVERS = re.compile(r"(\s*_x000[AD]_|[,;|])+$")
+
 
 def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
     """The training data settles the separators, the spellings and the root; the test file follows."""
-    finder = ClassFinder(read_taxonomy(dataset.hierarchy), by_ending=True) if dataset.hierarchy else None
+    taxonomy = read_taxonomy(dataset.hierarchy) if dataset.hierarchy else None
+    finder = ClassFinder(taxonomy.tree, by_ending=True, aliases=taxonomy.ids) if taxonomy else None
     train = read_labelled_file(dataset, finder, {})
     if finder:
         _check_against_taxonomy(train, finder, dataset.hierarchy)
     else:
         finder = ClassFinder(tree_of(Counter(path for own in train.written for path in own)), by_ending=False)
-    corpus = _to_corpus(train, finder, unlabelled_is_valid)
+    # Where there is only one label, the rows without it are its negatives.
+    has_one_label = len({fold(path) for path in train.first_places}) == 1
+    corpus = _to_corpus(train, finder, unlabelled_is_valid or has_one_label)
     sizes = corpus.label_sizes()
     if not sizes:
         raise DataError(f"{corpus.source} has no labelled document. Check --label-column.")
@@ -53,7 +59,10 @@ def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
 
 def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any]) -> Corpus:
     """Labelled documents, understood in terms of a model's classes."""
-    finder = ClassFinder(tree, by_ending=usual.get("bare_names", False))
+    aliases = {class_id: tuple(path) for class_id, path in usual.get("class_ids", {}).items()}
+    # Models of format 1 may spell a label with marks that the readers now remove.
+    aliases |= {_LEFTOVERS.sub("", tree.name(path)): path for path in tree.paths if _LEFTOVERS.search(tree.name(path))}
+    finder = ClassFinder(tree, usual.get("bare_names", False), aliases)
     return _to_corpus(read_labelled_file(dataset, finder, usual), finder, multilabel)
 
 
@@ -67,7 +76,7 @@ def note_unseen_labels(test: Corpus, trained: set[ClassPath]) -> None:
 
 
 def _check_against_taxonomy(file: LabelledFile, finder: ClassFinder, taxonomy: Path | None) -> None:
-    for path, place in file.first_places().items():
+    for path, place in file.first_places.items():
         if not finder.matches(path):
             names = finder.tree.names if len(path) > 1 else sorted({known[-1] for known in finder.tree.paths[1:]})
             raise DataError(
@@ -79,7 +88,7 @@ def _check_against_taxonomy(file: LabelledFile, finder: ClassFinder, taxonomy: P
 def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: bool) -> Corpus:
     source = file.table.source
     classes = {}
-    for path, place in file.first_places().items():
+    for path, place in file.first_places.items():
         if len(found := finder.matches(path)) > 1:
             raise DataError(
                 f"{source}, {place}: '{'/'.join(path)}' has two parents or more: "
@@ -99,7 +108,7 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
     if file.features is None and (empty := [document.place for document in file.documents if not document.text]):
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
     if unlabelled := [document.place for document, own in zip(file.documents, file.written, strict=True) if not own]:
-        valid = unlabelled_is_valid or corpus.is_multilabel
+        valid = unlabelled_is_valid or any(len(labels) > 1 for labels in corpus.labels)
         fate = "kept as having none" if valid else "left out"
         notice(f"{source}: {counted(len(unlabelled), 'row')} with no label, {fate} ({some(unlabelled)}).")
         if not valid:

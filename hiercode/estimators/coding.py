@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,7 +13,7 @@ from hiercode.coding.decoders import DECODERS
 from hiercode.core.arrays import Array
 from hiercode.core.errors import some, suggest
 from hiercode.core.hierarchy import Hierarchy
-from hiercode.estimators.inputs import checked_classes, checked_features
+from hiercode.estimators.inputs import checked_classes, checked_features, mixed_accuracy
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.estimators.scores import Paths, classes_and_root
 from hiercode.learning.problems import ColumnProblems
@@ -78,6 +79,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         if self.decoder not in DECODERS:
             raise ValueError(f"Unknown decoder {self.decoder!r}. {suggest(str(self.decoder), DECODERS)}")
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
+        learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
         self.classes_, positions = checked_classes(self, X, y)
         if len(self.classes_) < 2:
@@ -88,7 +90,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
         tree = codes.with_own_leaves(Hierarchy.from_paths(paths, root), paths)
         self._rows = codes.leaf_rows(tree, paths)
-        classes, learner = self._rows[positions], learner_for(self.estimator, self.random_state, self.n_jobs)
+        classes = self._rows[positions]
 
         if isinstance(self.code, str):
             matrix = build_code(CodeChoice(self.code, self.m, self.budget), tree, X, classes, scheme, learner)
@@ -124,6 +126,13 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         """Of tied classes, the first in `classes_` wins."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of documents whose class is right."""
+        check_is_fitted(self)
+        if self.classes_.dtype == object:
+            return mixed_accuracy(y, self.predict(X), sample_weight)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

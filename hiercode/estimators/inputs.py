@@ -34,10 +34,39 @@ def checked_classes(estimator: Any, X: Matrix, y: Any) -> tuple[Array, Array]:
     """The sorted classes in the caller's type, and each document's position among them."""
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    if _is_mixed(y):
+        labels = np.asarray(y, dtype=object).ravel().tolist()
+        check_consistent_length(X, labels)
+        classes = _sorted_classes(set(labels))
+        position = {label: number for number, label in enumerate(classes.tolist())}
+        return classes, np.array([position[label] for label in labels])
     y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
     check_consistent_length(X, y)
     check_classification_targets(y)
     return np.unique(y, return_inverse=True)
+
+
+def _is_mixed(y: Any) -> bool:
+    """Whether y holds both text and numbers, which NumPy would all turn into text."""
+    if not (isinstance(y, list | tuple) or getattr(y, "dtype", None) == np.dtype(object)):
+        return False
+    labels = np.asarray(y, dtype=object)
+    is_text = {issubclass(kind, str) for kind in set(map(type, labels.flat))}
+    return len(is_text) == 2 and labels.size == len(labels) and all(map(np.isscalar, labels.flat))
+
+
+def _sorted_classes(labels: set[Any]) -> Array:
+    if any(label != label for label in labels):
+        raise ValueError("y contains NaN. Give those documents a label, or leave them out.")
+    if _is_mixed(list(labels)):
+        return np.array(sorted(labels, key=lambda label: (str(label), isinstance(label, str))), dtype=object)
+    return np.array(sorted(labels))
+
+
+def mixed_accuracy(truths: Any, guesses: Array, sample_weight: Any) -> float:
+    """scikit-learn's accuracy refuses labels of several types."""
+    check_consistent_length(truths, guesses)
+    return float(np.average(np.asarray(truths, dtype=object).ravel() == guesses, weights=sample_weight))
 
 
 class Labels(NamedTuple):
@@ -54,13 +83,13 @@ def checked_labels(estimator: Any, X: Matrix, y: Any) -> Labels:
         if not any(sets):
             raise ValueError("No document in y has a label.")
         check_consistent_length(X, sets)
-        classes = sorted(set().union(*sets))
-        column = {label: number for number, label in enumerate(classes)}
+        classes = _sorted_classes(set().union(*sets))
+        column = {label: number for number, label in enumerate(classes.tolist())}
         rows, columns = np.array([(row, column[label]) for row, own in enumerate(sets) for label in own]).T
         mask = sparse.csc_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(sets), len(classes)))
-        return Labels(np.array(classes), mask, "sets")
+        return Labels(classes, mask, "sets")
     if y is not None and not sparse.issparse(y):
-        y = np.asarray(y)
+        y = np.asarray(y, dtype=object if _is_mixed(y) else None)
     if y is None or y.ndim != 2 or y.shape[1] == 1:
         found, positions = checked_classes(estimator, X, y)
         return Labels(found, sparse.eye(len(found), dtype=bool, format="csr")[positions].tocsc(), "classes")

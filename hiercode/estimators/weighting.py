@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hiercode.core.arrays import Array
 from hiercode.core.hierarchy import ClassPath
-from hiercode.estimators.inputs import as_sets, checked_features, checked_labels
+from hiercode.estimators.inputs import as_sets, checked_features, checked_labels, mixed_accuracy
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.features.matrices import scaled
 from hiercode.learning.problems import LabelProblems
@@ -113,9 +113,9 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> "WeightedBinaryRelevance":
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
+        learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
         self.classes_, mask, self._form, self._dtype = checked_labels(self, X, y)
-        learner = learner_for(self.estimator, self.random_state, self.n_jobs)
         self._ensemble = learner.fit(LabelProblems(X, mask, scheme))
         warn_if_unconverged(learner)
         return self
@@ -142,6 +142,8 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of documents whose labels are all right."""
         check_is_fitted(self)
+        if self._form == "classes" and self.classes_.dtype == object:
+            return mixed_accuracy(y, self.predict(X), sample_weight)
         if self._form != "sets":
             return super().score(X, y, sample_weight)
         right = [truth == set(guess) for truth, guess in zip(as_sets(y), self.predict(X), strict=True)]

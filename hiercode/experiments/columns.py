@@ -27,9 +27,10 @@ UNIT_SECONDS = 0.5
 def trainable_tree(corpus: Corpus) -> Hierarchy:
     """The classes of a split corpus that have training documents, and their ancestors."""
     if corpus.is_multilabel:
-        example = next(one for one, labels in zip(corpus.ids, corpus.labels, strict=True) if len(labels) > 1)
+        example, labels = next(pair for pair in zip(corpus.ids, corpus.labels, strict=True) if len(pair[1]) != 1)
         raise DataError(
-            f"{corpus.source}: document {example} has several labels, and coding matrices need one each. "
+            f"{corpus.source}: document {example} has {'several labels' if labels else 'no label'}, "
+            "and coding matrices need one each. "
             "Use 'hiercode weight' for multi-label data."
         )
     assert corpus.is_test is not None

@@ -6,12 +6,15 @@ import shutil
 import time
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
 from hiercode import __version__
 from hiercode.config.schema import Config
 from hiercode.core.errors import DataError, Stopped, some
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.corrections import READERS_VERSION
 from hiercode.datasets.load import fingerprint, load_corpus
 from hiercode.experiments.experiment import Experiment
 from hiercode.experiments.registry import EXPERIMENTS
@@ -19,7 +22,7 @@ from hiercode.experiments.stages import Stages
 from hiercode.runtime import record
 from hiercode.runtime.files import csv_bytes, digest, json_bytes, writing
 from hiercode.runtime.folders import OutputFolder
-from hiercode.runtime.notices import log_only, logged_to, notice
+from hiercode.runtime.notices import estimated, log_only, logged_to, notice
 from hiercode.runtime.record import Record, read_record
 from hiercode.runtime.stopping import Stopper
 from hiercode.runtime.workers import Workers
@@ -43,15 +46,33 @@ class _Request:
     experiment: Experiment
     config: Config
     data: str
-    key: str
     earlier: Record | None
     changed: list[str]
 
     @classmethod
     def of(cls, command: str, config: Config, out: Path) -> "_Request":
-        experiment, data, earlier = EXPERIMENTS[command], fingerprint(config.dataset), read_record(out)
-        key = digest(json_bytes([data, experiment.identity(config)]))[:24]
-        return cls(experiment, config, data, key, earlier, earlier.changed_files(out) if earlier else [])
+        data, earlier = fingerprint(config.dataset), read_record(out)
+        return cls(EXPERIMENTS[command], config, data, earlier, earlier.changed_files(out) if earlier else [])
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return load_corpus(self.config.dataset, self.experiment.is_multilabel)
+
+    @cached_property
+    def key(self) -> str:
+        """Only reading the files tells whether a corrected rule applies, unless today's readers made the record."""
+        keys = {version: self.key_under(version) for version in range(1, READERS_VERSION + 1)}
+        if self.config.dataset.corpus:
+            return keys[1]
+        if self.earlier and self.earlier.readers_version == READERS_VERSION and self.earlier.key in keys.values():
+            return self.earlier.key
+        return keys[self.corpus.readers_version]
+
+    def key_under(self, readers_version: int) -> str:
+        identity = self.experiment.identity(self.config)
+        if readers_version > 1:
+            identity["readers_version"] = readers_version
+        return digest(json_bytes([self.data, identity]))[:24]
 
     @property
     def finished_parts(self) -> list[str]:
@@ -78,10 +99,8 @@ def preview(command: str, config: Config, out: Path, conditions: Conditions) -> 
     request = _Request.of(command, config, out)
     if request.is_finished and not conditions.force:
         return "finished, nothing to do"
-    plan = request.experiment.plan(
-        config, load_corpus(config.dataset, request.experiment.is_multilabel), request.experiment.parts(config)
-    )
-    return f"{plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}"
+    plan = request.experiment.plan(config, request.corpus, request.experiment.parts(config))
+    return f"{plan.summary}; {estimated(plan.seconds / conditions.workers.cores)}"
 
 
 def run_experiment(command: str, config: Config, out: Path, conditions: Conditions) -> bool:
@@ -91,11 +110,11 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
     with folder.locked(), logged_to(out / LOG):
         request = fingerprinted if fingerprinted.earlier == read_record(out) else _Request.of(command, config, out)
         log_only(f"hiercode {__version__}: {command} on {config.name}")
-        if request.is_finished and not conditions.force:
-            notice(f"Nothing to do: {out} holds these results. --force runs them again.")
-            return False
         try:
             with conditions.stopper.blaming_signals():
+                if not conditions.force and request.is_finished:
+                    notice(f"Nothing to do: {out} holds these results. --force runs them again.")
+                    return False
                 _compute(request, folder, conditions)
         except Stopped as stop:
             log_only(str(stop))
@@ -117,7 +136,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     folder.claim(unrecorded)
     conditions.stopper.check()
 
-    corpus = load_corpus(config.dataset, experiment.is_multilabel)
+    corpus = request.corpus
     if fingerprint(config.dataset) != request.data:
         raise DataError(f"{corpus.source} changed while it was being read. Run the command again.")
     checkpoints = _checkpoints(folder.path, request.key)
@@ -125,7 +144,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     if conditions.force:
         shutil.rmtree(checkpoints, ignore_errors=True)
     saved = ", less what is saved" if checkpoints.exists() else ""
-    notice(f"{config.name}: {plan.summary}; {_duration(plan.seconds / conditions.workers.cores)}{saved}.")
+    notice(f"{config.name}: {plan.summary}; {estimated(plan.seconds / conditions.workers.cores)}{saved}.")
     tables = plan.run(Stages(checkpoints, conditions.workers, conditions.stopper))
 
     files = {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()}
@@ -146,6 +165,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
         started=started,
         finished=_now(),
         seconds=round(time.monotonic() - clock, 2),
+        readers_version=READERS_VERSION,
     ).to_bytes()
     with conditions.stopper.uninterrupted():
         folder.claim(name for name in files if name not in recorded)
@@ -179,7 +199,9 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
             source.rename(target)
         for name in names:
             (out / name).rename(aside / name)
-    if earlier.key != request.key:
+    if earlier.key == request.key_under(1) != request.key:
+        reason = "came from a misreading of the data that has since been corrected"
+    elif earlier.key != request.key:
         reason = "had other settings or data"
     elif edited:
         reason = f"had been edited ({some(edited)})"
@@ -190,10 +212,3 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
-        if seconds >= 2 * size:
-            return f"estimated at {seconds / size:.0f} {unit}"
-    return "estimated at a few seconds"

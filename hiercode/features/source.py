@@ -10,6 +10,8 @@ from scipy import sparse
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.features.terms import TermCounts, TermKind, count_terms, without_stop_words
 
+_HARMLESS_WIDTH = 2**16
+
 
 @dataclass(frozen=True)
 class Tokenising:
@@ -77,16 +79,37 @@ class FeatureSource(Protocol):
 class ReadyMade:
     """The values are used as they are."""
 
-    width: int
+    given_width: int
+    columns: Array | None = None  # those that training documents have, ascending, where most of a huge width is empty
+
+    @property
+    def width(self) -> int:
+        return self.given_width if self.columns is None else len(self.columns)
 
     def fit(self, training: Documents) -> "ReadyMade":
+        """One high index in a LIBSVM file, or hashed features, would make every SVM that long."""
+        features = training.ready_made
+        if sparse.issparse(features) and self.given_width > max(features.nnz, _HARMLESS_WIDTH):
+            return replace(self, columns=np.union1d(features.indices, [0]))
         return self
 
     def transform(self, documents: Documents) -> Matrix:
-        return documents.ready_made
+        if self.columns is None:
+            return documents.ready_made
+        features = sparse.coo_matrix(documents.ready_made)
+        positions = np.searchsorted(self.columns, features.col).clip(max=self.width - 1)
+        is_kept = self.columns[positions] == features.col
+        entries = features.data[is_kept], (features.row[is_kept], positions[is_kept])
+        return sparse.csr_matrix(entries, shape=(features.shape[0], self.width))
 
     def are_known(self, features: Matrix) -> Array:
         return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
-        return {}, {}
+        if self.columns is None:
+            return {}, {}
+        return {"format_version": 2, "given_width": self.given_width}, {"feature_columns": self.columns}
+
+    @classmethod
+    def from_stored(cls, description: dict[str, Any], arrays: Arrays, width: int) -> "ReadyMade":
+        return cls(int(description.get("given_width", width)), arrays.get("feature_columns"))

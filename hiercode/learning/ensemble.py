@@ -119,12 +119,15 @@ class Member(NamedTuple):
     classifier: Any  # a scikit-learn classifier of 0 and 1, or a number for a constant answer
     factors: Array | None
     normalise: bool
+    is_dense: bool  # whether it was fitted to dense features
 
     def decide(self, features: Matrix) -> Array:
         if isinstance(self.classifier, float):
             return np.full(features.shape[0], self.classifier)
         if self.factors is not None:
             features = scaled(features, self.factors, self.normalise)
+        if self.is_dense:
+            features = _dense(features)
         if hasattr(self.classifier, "decision_function"):
             return np.ravel(self.classifier.decision_function(features))
         if hasattr(self.classifier, "predict_proba"):

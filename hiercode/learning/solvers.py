@@ -80,17 +80,18 @@ class ScikitLearn:
 
     estimator: Any
     seed: int
+    is_dense: bool = False  # whether the caller's features were, as some classifiers take no others
     block_size: ClassVar[int] = 8
     in_lanes: ClassVar[bool] = False
 
     def solve(self, problems: Problems) -> Solution:
-        classifiers, converged = zip(*_fit_each(self.estimator, problems, self.seed), strict=True)
+        classifiers, converged = zip(*_fit_each(self.estimator, problems, self.seed, self.is_dense), strict=True)
         factors = [None] * len(problems) if problems.factors is None else problems.factors
-        members = [Member(*pair, problems.normalise) for pair in zip(classifiers, factors, strict=True)]
+        members = [Member(*pair, problems.normalise, self.is_dense) for pair in zip(classifiers, factors, strict=True)]
         return Solution(EstimatorEnsemble(members), np.array(converged))
 
 
-def _fit_each(estimator: Any, problems: Problems, seed: int) -> Iterator[tuple[Any, bool]]:
+def _fit_each(estimator: Any, problems: Problems, seed: int, is_dense: bool = False) -> Iterator[tuple[Any, bool]]:
     """For each problem, a fitted clone or a constant answer, and whether it converged."""
     signs = problems.weighed_signs()
     used, rows = np.ones(len(signs), dtype=bool), problems.features
@@ -102,6 +103,8 @@ def _fit_each(estimator: Any, problems: Problems, seed: int) -> Iterator[tuple[A
             used = signs[:, problem] != 0
             rows = problems.features[used]
         features = rows if problems.factors is None else scaled(rows, problems.factors[problem], problems.normalise)
+        if is_dense and sparse.issparse(features):
+            features = features.toarray()
         weights = {} if problems.weights is None else {"sample_weight": problems.weights[used, problem]}
         yield _fit(_seeded_clone(estimator, seed), features, signs[used, problem] > 0, weights)
 

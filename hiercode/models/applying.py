@@ -9,7 +9,7 @@ import numpy as np
 
 from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
-from hiercode.core.errors import ConfigError, DataError, counted
+from hiercode.core.errors import ConfigError, DataError, counted, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.core.metrics import f1, hierarchical_scores, multilabel_scores
 from hiercode.datasets.corpus import Corpus
@@ -39,6 +39,8 @@ def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float |
     )
     source, ready = opened.table.source, read_features(dataset.features) if dataset.features else None
     _check_input(model, source, ready, opened.table.is_libsvm)
+    if model.is_multilabel or (top_k or 1) > 1:
+        note_labels_with_bar(model)
     yield [["id", "label", "score", "note"] if notes else ["id", "label", "score"]]
 
     done, unknown, examples = 0, 0, list[str]()
@@ -49,7 +51,7 @@ def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float |
             if given.shape[0] < len(batch):
                 raise DataError(f"{dataset.features} has fewer rows than {source} has documents. Give a row for each.")
             if ready is None:
-                given = with_width(given, model.featuriser.width)
+                given = with_width(given, model.given_width)
         features = model.featuriser.transform(Documents(source, [document.text for document in batch], given))
         known = model.featuriser.are_known(features)
         done, unknown = done + len(batch), unknown + int((~known).sum())
@@ -73,6 +75,14 @@ def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float |
         )
 
 
+def note_labels_with_bar(model: Model) -> None:
+    if clashing := [name for name in map(model.hierarchy.name, model.rule.classes) if "|" in name]:
+        notice(
+            f"predict joins labels with '|', which is also in {some(map(repr, clashing))}, so that one label looks "
+            "like several. The score field has a number for each label; to be clear, rename these and train again."
+        )
+
+
 def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
     while True:
         batch, size = [], 0
@@ -91,7 +101,7 @@ def _check_back_off(model: Model, back_off: float | None) -> None:
 
 
 def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: bool) -> None:
-    width = model.featuriser.width
+    width = model.given_width
     if model.reads_text and (is_libsvm or ready is not None):
         raise DataError(
             f"The model was trained on text, and {source} comes with features. Give the texts, or set --format."
@@ -115,7 +125,7 @@ def read_labelled(model: Model, dataset: Dataset) -> Corpus:
             "Check --label-column and --path-separator."
         )
     note_unseen_labels(corpus, set(model.rule.classes))
-    return replace(corpus, features=with_width(corpus.features, model.featuriser.width)) if is_libsvm else corpus
+    return replace(corpus, features=with_width(corpus.features, model.given_width)) if is_libsvm else corpus
 
 
 def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> Evaluation:

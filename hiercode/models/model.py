@@ -28,5 +28,10 @@ class Model:
     def reads_text(self) -> bool:
         return not isinstance(self.featuriser, ReadyMade)
 
+    @property
+    def given_width(self) -> int:
+        """The number of ready-made features that it takes."""
+        return self.featuriser.given_width if isinstance(self.featuriser, ReadyMade) else 0
+
     def rank(self, features: Matrix, top_k: int | None = None, back_off: float | None = None) -> Iterator[Ranking]:
         return self.rule.rank(self.ensemble.decisions(features), top_k, back_off)

@@ -21,15 +21,18 @@ from hiercode.models.model import Model
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
 from hiercode.runtime.textfiles import reading
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION = "model.json"
+_ZIP_HEADER = 30  # bytes before a member's name
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 def check_writable(path: Path) -> None:
     """Before training: the place must take a file, and hold none but an earlier model."""
     if path.exists() and not _is_model(path):
-        raise HiercodeError(f"{path} exists and is no hiercode model, so it is left alone. Choose another --model.")
+        raise HiercodeError(
+            f"{path} exists and is no hiercode model, so it is left alone. Remove it, or choose another --model."
+        )
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         probe = path.with_name(f".{path.name}.probe")
@@ -38,18 +41,25 @@ def check_writable(path: Path) -> None:
 
 
 def _is_model(path: Path) -> bool:
+    """By its first member's name, which a damaged or cut-off model still has. An empty file is as mktemp leaves it."""
+    if not path.is_file():
+        return False
+    with reading(path), path.open("rb") as stream:
+        start = stream.read(_ZIP_HEADER + len(_DESCRIPTION) + 1000)
+    if start[_ZIP_HEADER:].startswith(f'{_DESCRIPTION}{{"format_version": '.encode()) and b'"hiercode": ' in start:
+        return True
     try:
         with zipfile.ZipFile(path) as archive:
             return "hiercode" in json.loads(archive.read(_DESCRIPTION))
     except (*DAMAGED_ARCHIVE, OSError, TypeError):
-        return path.is_file() and not path.stat().st_size  # as mktemp leaves it
+        return not start
 
 
 def save_model(model: Model, path: Path) -> None:
     ensemble, rule = model.ensemble, model.rule
     arrays = {"intercepts": ensemble.intercepts} | _pack("weights", ensemble.weights)
     description: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,  # a part that needs a later format raises it, so that older releases read all they can
         "hiercode": __version__,
         "about": model.about,
         "reading": model.reading,
@@ -80,7 +90,8 @@ def load_model(path: Path) -> Model:
         if description["format_version"] <= FORMAT_VERSION:
             return _build(description, read_arrays(path))
     except (*DAMAGED_ARCHIVE, OSError, TypeError, IndexError, AttributeError) as error:
-        raise DataError(f"{path} is damaged, or no hiercode model ({error}). Restore it, or train again.") from error
+        remedy = "Restore it, or train again" if _is_model(path) else "Check --model; or remove it, and train again"
+        raise DataError(f"{path} is damaged, or no hiercode model ({error}). {remedy}.") from error
     raise DataError(
         f"{path} has model format {description['format_version']}, from a newer hiercode; "
         f"this one reads up to {FORMAT_VERSION}. Upgrade hiercode."
@@ -114,7 +125,9 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
         rule = Thresholding(list(map(tuple, stored["labels"])), float(stored["threshold"]), stored["at_least_one"])
         agree = len(rule.classes) == svms
     text = description.get("text")
-    featuriser: Featuriser = Vectoriser.from_stored(text, arrays) if text else ReadyMade(features)
+    featuriser: Featuriser = (
+        Vectoriser.from_stored(text, arrays) if text else ReadyMade.from_stored(description, arrays, features)
+    )
     agree &= featuriser.width == features
     if not agree or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")

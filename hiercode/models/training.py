@@ -11,6 +11,7 @@ from hiercode.core.errors import ConfigError, DataError, counted, some
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.matrixfile import read_matrix
 from hiercode.learning.ensemble import LinearEnsemble
+from hiercode.models import limits
 from hiercode.models.model import Model
 from hiercode.models.recipes import starting_recipe, steps
 from hiercode.models.trials import TrainingSet, Trial, Validator
@@ -32,12 +33,16 @@ class Training:
     validation_documents: int
 
 
-def train(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers) -> Training:
+def train(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool = False) -> Training:
+    """`force` lifts the limits on the work."""
+    if not force:
+        limits.check_labels(corpus)
     training = TrainingSet(corpus, seed, workers)
     metric = _checked_metric(training, asked)
     if asked.code and asked.code not in codes.NAMES:
         training.given_matrix = read_matrix(Path(asked.code), training.tree)
         asked = replace(asked, code=Path(asked.code).name)
+    limits.announce(training, asked, workers.cores, force)
     validator = Validator(training, metric, asked.decoder)
     trials, chosen = _try_recipes(training, asked, validator)
 

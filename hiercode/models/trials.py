@@ -33,8 +33,9 @@ class TrainingSet:
         self.documents = corpus.documents()
         sizes = corpus.label_sizes()
         self.labels: list[ClassPath] = [path for path in corpus.hierarchy.paths if path in sizes]
-        self.is_multilabel = corpus.is_multilabel or not all(corpus.labels)
+        self.is_multilabel = corpus.is_multilabel
         self.tree = codes.with_own_leaves(corpus.hierarchy, self.labels)
+        self.validation_masks = validation_masks(corpus.labels, seed)
         self.given_matrix: Array | None = None  # the tree's rows × columns, from a file
         # A sparse mask of documents × labels, or each document's row of the tree.
         self.truth: Any = (
@@ -77,7 +78,7 @@ class Validator:
     def __init__(self, training: TrainingSet, metric: str, decoder: str | None) -> None:
         self._training, self._metric = training, metric
         self._decoders = [decoder] if decoder else SMOOTH_DECODERS
-        self._masks = validation_masks(training.corpus.labels, training.seed)
+        self._masks = training.validation_masks
         self._truth = training.truth[np.concatenate([np.flatnonzero(held) for held in self._masks])]
         self.documents = self._truth.shape[0]
         self._sample = np.arange(self.documents)[:: 1 + self.documents * len(training.tree) // _CALIBRATION_CELLS]

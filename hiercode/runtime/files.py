@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import math
 import os
 import re
 import zipfile
@@ -15,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from hiercode.core.arrays import Arrays
+from hiercode.core.arrays import Array, Arrays
 from hiercode.core.errors import HiercodeError
 
 # A spreadsheet runs a cell that starts like this. Leading apostrophes count, so escaping is reversible.
@@ -70,11 +71,21 @@ def write_arrays(path: Path, arrays: Arrays, texts: Mapping[str, str] | None = N
 def read_arrays(path: Path) -> Arrays:
     """Raises one of DAMAGED_ARCHIVE, or OSError, unless every array matches its checksum."""
     with zipfile.ZipFile(path) as archive:
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
+        names = [name for name in archive.namelist() if name.endswith(".npy")]
+        return {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    """NumPy would set aside whatever memory the header asks for, before it looks for the values."""
+    content = archive.read(name)
+    stream = io.BytesIO(content)
+    is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError(f"{name} declares more values than it holds")
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)
 
 
 def json_bytes(value: Any) -> bytes:

@@ -20,6 +20,13 @@ def log_only(message: str) -> None:
     _log.debug("%s", message)
 
 
+def estimated(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        if seconds >= 2 * size:
+            return f"estimated at {seconds / size:.0f} {unit}"
+    return "estimated at a few seconds"
+
+
 def are_shown() -> bool:
     return any(handler.name == "terminal" for handler in _log.handlers)
 

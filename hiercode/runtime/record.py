@@ -30,6 +30,7 @@ class Record:
     started: str
     finished: str
     seconds: float
+    readers_version: int = 1
 
     def to_bytes(self) -> bytes:
         return json_bytes(asdict(self))
@@ -50,7 +51,7 @@ def read_record(folder: Path) -> Record | None:
         if "hiercode" not in stored["versions"]:
             return None
         if stored["format_version"] <= FORMAT_VERSION:
-            record = Record(**{field.name: stored[field.name] for field in fields(Record)})
+            record = Record(**{field.name: stored[field.name] for field in fields(Record) if field.name in stored})
             return record if all(Path(name).name == name for name in record.files) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

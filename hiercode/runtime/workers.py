@@ -1,6 +1,5 @@
-"""Run units of work here, in threads, in processes or on a Dask cluster, and show their progress."""
+"""Run units of work here, in threads, in processes or on a Dask cluster."""
 
-import logging
 import os
 import signal
 import threading
@@ -15,13 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.core.errors import ConfigError, HiercodeError
+from hiercode.core.errors import HiercodeError
 
 # Starting worker processes takes seconds, so shorter work is done sooner without them.
 WORTH_PROCESSES_SECONDS = 6.0
-CONNECT_SECONDS = 5
-# Units sent ahead, so that no worker waits for the driver, and those that join later find work.
-CLUSTER_QUEUE = 1000
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Workers:
 
     def _is_shared(self, units: int, seconds: float, threads: bool = False) -> bool:
         short = self.jobs is None and not threads and seconds < WORTH_PROCESSES_SECONDS
-        return bool(self.scheduler) or not (short or self.cores == 1 or units <= 1)
+        return not (short or self.cores == 1 or units <= 1)
 
     @contextmanager
     def warming_up(self, modules: Sequence[str], units: int, seconds: float, threads: bool) -> Iterator[None]:
@@ -70,6 +66,11 @@ class Workers:
 
         `threads` suits tasks that release the GIL. `seconds` is the rough cost of all units on one core.
         """
+        if self.scheduler:
+            from hiercode.runtime.cluster import run_on_cluster
+
+            yield from run_on_cluster(self.scheduler, task, shared, units)
+            return
         _keep_freed_memory()
         if not self._is_shared(len(units), seconds, threads):
             yield from ((name, task(shared, unit)) for name, unit in units.items())
@@ -85,29 +86,20 @@ class Workers:
         """Work begins on entry, and what is left of it is abandoned on exit."""
         from joblib import Parallel, delayed, parallel_config
 
-        failures: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
         with ExitStack() as stack:
-            if self.scheduler:
-                stack.enter_context(_cluster(self.scheduler))
-                from distributed import KilledWorker
-
-                failures += (KilledWorker, OSError)
-                shared = _Parcel(shared)
-                stack.enter_context(parallel_config("dask", n_jobs=-1, scatter=[shared], wait_for_workers_timeout=30))
-            elif threads:
+            if threads:
                 stack.enter_context(parallel_config("threading", n_jobs=self.cores))
             else:
                 stack.enter_context(_quiet_shutdown())
                 stack.enter_context(
                     parallel_config("loky", n_jobs=self.cores, initializer=_follow, initargs=(os.getpid(),))
                 )
-            queued = CLUSTER_QUEUE if self.scheduler else "2*n_jobs"
-            results = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch=queued)(
+            results = Parallel(return_as="generator_unordered", batch_size=1)(
                 delayed(_named)(task, shared, name, unit) for name, unit in units.items()
             )
             try:
                 yield results
-            except failures as error:
+            except (BrokenExecutor, CancelledError) as error:
                 raise HiercodeError(
                     "A worker was killed or lost, perhaps for lack of memory. "
                     "Run the same command again to go on, with fewer --jobs if need be."
@@ -118,15 +110,8 @@ class Workers:
                     results.close()
 
 
-@dataclass(frozen=True)
-class _Parcel:
-    """Keeps Dask from looking inside what all units share, so that it travels once and as one piece."""
-
-    content: Any
-
-
 def _named(task: Callable[[Any, Any], Any], shared: Any, name: Any, unit: Any) -> tuple[Any, Any]:
-    return name, task(shared.content if isinstance(shared, _Parcel) else shared, unit)
+    return name, task(shared, unit)
 
 
 def _import(modules: Sequence[str], _: None) -> None:
@@ -169,27 +154,3 @@ def _quiet_shutdown() -> Iterator[None]:
         yield
     finally:
         threading.excepthook = usual
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ConfigError("--scheduler needs Dask. In hiercode's checkout, run: pip install '.[dask]'") from None
-    for name in ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise HiercodeError(
-            f"No Dask scheduler answers at {address}. Check the address (tcp://HOST:PORT) and that it is running."
-        ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=30)
-        except TimeoutError:
-            raise HiercodeError(
-                f"The scheduler at {address} has no workers. Start one: dask worker {address}"
-            ) from None
-        yield

@@ -20,6 +20,7 @@ from hiercode.datasets.formats.lineformats import (
 )
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.formats.xlsx import read_xlsx
+from hiercode.runtime.notices import notice
 from hiercode.runtime.textfiles import (
     MAX_RECORD_CHARACTERS,
     MAX_UNPACKED_BYTES,
@@ -59,13 +60,13 @@ def open_table(
 
     lines = chain(head, rest)
     kind = dataset.format or _guess_format(written, suffix)
-    if kind == "csv" and may_be_plain and suffix != ".csv" and not _has_fields(written, dataset):
+    if kind == "csv" and may_be_plain and suffix != ".csv" and not _has_fields(source, written, dataset):
         kind = "lines"
     if key is not None and kind != "json":
         raise DataError(f"{source} is read as {kind}, and --key and --test-key apply only to JSON. Leave them out.")
     match kind:
         case "json":
-            return read_json(source, lines, key)
+            return read_json(source, lines, key, lambda name: known_names([name], dataset) > 0)
         case "jsonl":
             return read_json_lines(source, lines, _RECORDS_TO_FIND_FIELDS_IN if streaming else None)
         case "lines":
@@ -77,12 +78,24 @@ def open_table(
     return read_delimited(source, lines, dataset, "\t" if kind == "tsv" else ",")
 
 
-def _has_fields(lines: list[str], dataset: Dataset) -> bool:
+def _has_fields(source: str, lines: list[str], dataset: Dataset) -> bool:
     """Without labels to find, text that shows no sign of fields is a document a line."""
     marks = [mark for mark in ",;|\t" if mark in lines[0]]
     if marks and not any(2 * sum(mark in line for line in lines) > len(lines) for mark in marks):
         return False
-    return "\t" in marks or known_names(re.split(r"[,;|]", lines[0].replace('"', "")), dataset) > 0
+    names = re.split(r"[,;|]", lines[0].replace('"', ""))
+    known = known_names(names, dataset)
+    if "\t" in marks or known != 1:
+        return "\t" in marks or known > 1
+    # A sentence may start with a field's name, as in "Subject, golf course".
+    is_uneven = bool(marks) and len({line.count(marks[0]) for line in lines}) > 1
+    if (marks and len(lines) == 1) or (is_uneven and not any('"' in line for line in lines)):
+        raise DataError(
+            f"{source}, line 1: '{lines[0][:60]}' could be a header or a document. "
+            "Add --format csv for a header, or --format lines for a document a line."
+        )
+    notice(f"{source}: took its first line as the header. If every line is a document, add --format lines.")
+    return True
 
 
 def _is_zip(path: Path, streaming: bool) -> bool:

@@ -82,16 +82,21 @@ def _records(
     source: str, lines: _Lines, delimiter: str, width: int, form: str | None
 ) -> Iterator[tuple[int, list[str]]]:
     unquoted = _UnquotedTsv(source, lines, width, is_certain=form == "tsv")
+    may_warn = form != "csv" and width > 1
     for line in lines:
         start = lines.number
         if delimiter == "\t" and form != "csv" and (cells := unquoted.row(line)):
             yield start, cells
             continue
         try:
-            yield (
-                start,
-                next(csv.reader(chain([line], lines), delimiter=delimiter, strict=True, skipinitialspace=True)),
-            )
+            cells = next(csv.reader(chain([line], lines), delimiter=delimiter, strict=True, skipinitialspace=True))
+            if may_warn and lines.number > start and _could_be_rows(cells, delimiter, width):
+                notice(
+                    f"{source}, line {start}: a quote opens here and closes on line {lines.number}, so these are one "
+                    "text. If each line is a row, remove the stray quotes; --format csv says that they are meant."
+                )
+                may_warn = False
+            yield start, cells
         except csv.Error as error:
             if "field limit" in str(error):
                 problem = (
@@ -105,6 +110,12 @@ def _records(
             else:
                 problem = 'text follows a closing quote. Quote the whole field, and write a quote inside it as "".'
             raise DataError(f"{source}, line {start}: {problem}") from None
+
+
+def _could_be_rows(cells: list[str], delimiter: str, width: int) -> bool:
+    """Whether each line of a record would fill a row if its quotes were ignored."""
+    rows = [line.split(delimiter) for line in delimiter.join(cells).splitlines() if line.strip()]
+    return len(rows) > 1 and all(len(row) >= width and filled(row) > 1 for row in rows)
 
 
 def _without_space_after_quotes(line: str, delimiter: str) -> list[str] | None:

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError, counted, some
+from hiercode.datasets.corrections import corrected
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.table import Row, Table
 from hiercode.runtime.notices import notice
@@ -34,7 +35,12 @@ def header_position(rows: list[list[str]], dataset: Dataset) -> int:
 
 def to_table(source: str, grid: Iterable[tuple[str, list[str]]], dataset: Dataset, ragged: bool = False) -> Table:
     """`ragged` is for sheets, where a short row is normal and a cell cannot spill into the next."""
-    rows = ((place, cells) for place, cells in grid if filled(cells) or (cells == [""] and not ragged))
+    grid = iter(grid)
+    start = list(islice(dropwhile(lambda row: _is_blank(row[1], ragged), grid), 2 * HEADER_WITHIN))
+    if _has_one_field(start):
+        rows = _with_gaps_filled(chain(start, grid), ragged)
+    else:
+        rows = ((place, cells) for place, cells in chain(start, grid) if not _is_blank(cells, ragged))
     head = list(islice(rows, 2 * HEADER_WITHIN))
     if not head:
         raise DataError(f"{source} is empty. Give a file with a row per document.")
@@ -54,6 +60,30 @@ def to_table(source: str, grid: Iterable[tuple[str, list[str]]], dataset: Datase
     return Table(
         source, fields, _checked(source, fields, first if names else None, body, ragged), place if names else None
     )
+
+
+def _is_blank(cells: list[str], ragged: bool) -> bool:
+    return not any(map(str.strip, cells)) and (ragged or cells != [""])
+
+
+def _has_one_field(rows: list[tuple[str, list[str]]]) -> bool:
+    """And is not double-spaced, as Python's csv module leaves a file on Windows."""
+    is_double_spaced = len(rows) > 3 and not any(filled(cells) for _, cells in rows[1::2])
+    return all(len(cells) <= 1 for _, cells in rows) and not is_double_spaced
+
+
+def _with_gaps_filled(rows: Iterable[tuple[str, list[str]]], ragged: bool) -> Iterator[tuple[str, list[str]]]:
+    """With one field, an empty cell is saved as a blank line. It is a row, unless only blank lines follow."""
+    gap: list[str] = []
+    for place, cells in rows:
+        if _is_blank(cells, ragged):
+            gap.append(place)
+            continue
+        if gap:
+            corrected()
+        yield from ((blank, [""]) for blank in gap)
+        gap = []
+        yield place, cells
 
 
 def _checked(

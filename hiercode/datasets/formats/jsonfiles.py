@@ -1,7 +1,7 @@
 """JSON Lines, and JSON arrays of objects or of lists, alone or under a key."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -42,9 +42,11 @@ def read_json_lines(source: str, lines: Iterator[str], peek: int | None) -> Tabl
     return _to_table(source, records, peek)
 
 
-def read_json(source: str, lines: Iterator[str], key: str | None) -> Table:
+def read_json(source: str, lines: Iterator[str], key: str | None, is_field: Callable[[str], bool]) -> Table:
     document = parse_json(source, "".join(lines))
-    if isinstance(document, dict):
+    if isinstance(document, dict) and key is None and (records := _frame_records(document, is_field)):
+        document = records
+    elif isinstance(document, dict):
         keys = [name for name, value in document.items() if isinstance(value, list)]
         if key is None and not any(isinstance(item, dict | list) for name in keys for item in document[name]):
             if len(keys) == len(document) and len({len(document[name]) for name in keys}) == 1:
@@ -64,6 +66,19 @@ def read_json(source: str, lines: Iterator[str], key: str | None) -> Table:
     return _to_table(source, ((f"record {number}", item) for number, item in enumerate(document, start=1)), None)
 
 
+def _frame_records(document: dict[str, Any], is_field: Callable[[str], bool]) -> list[dict[str, Any]]:
+    """The rows of a data frame that was saved as objects in an object, or as its columns' names beside its data."""
+    names, rows = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    inner = list(document.values())
+    if not inner or not all(isinstance(part, dict) and part.keys() == inner[0].keys() for part in inner):
+        return []
+    if any(map(is_field, document)) or all(map(str.isdecimal, inner[0])):
+        return [{field: column[row] for field, column in document.items()} for row in inner[0]]
+    return inner if len(inner) > 1 or all(map(str.isdecimal, document)) else []
+
+
 def _to_table(source: str, records: Iterator[tuple[str, Any]], peek: int | None) -> Table:
     """The fields are those of the first `peek` records, or of all."""
     rows = (Row(place, _cells(source, place, record)) for place, record in records)
@@ -73,27 +88,34 @@ def _to_table(source: str, records: Iterator[tuple[str, Any]], peek: int | None)
     return Table(source, list(dict.fromkeys(field for row in head for field in row.cells)), chain(head, rows))
 
 
-def _cells(source: str, place: str, record: Any, prefix: str = "") -> dict[str, Cell]:
-    """A nested object's fields are named `outer.inner`; a list's are numbered."""
+def _cells(source: str, place: str, record: Any) -> dict[str, Cell]:
+    """A list's fields are numbered."""
     if isinstance(record, str):
         return {"text": record}
     if isinstance(record, list):
         record = {f"field {number}": value for number, value in enumerate(record, start=1)}
     if not isinstance(record, dict):
         raise DataError(f"{source}, {place}: expected an object or a list for each document.")
+    return flattened(record)
+
+
+def flattened(record: dict[Any, Any], prefix: str = "") -> dict[str, Cell]:
+    """A nested object's fields are named `outer.inner`."""
     cells: dict[str, Cell] = {}
     for key, value in record.items():
-        if isinstance(value, dict):
-            cells |= _cells(source, place, value, f"{prefix}{key}.")
+        if isinstance(value, str):
+            cells[f"{prefix}{key}"] = value
+        elif isinstance(value, dict):
+            cells |= flattened(value, f"{prefix}{key}.")
         elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             for inner in dict.fromkeys(name for item in value for name in item):
                 cells[f"{prefix}{key}.{inner}"] = [_text(item.get(inner)) for item in value]
         else:
-            cells[prefix + key] = [_text(item) for item in value] if isinstance(value, list) else _text(value)
+            cells[f"{prefix}{key}"] = [_text(item) for item in value] if isinstance(value, list) else _text(value)
     return cells
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return "/".join(map(_text, value))  # a list in a list of labels is a path
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, default=str)

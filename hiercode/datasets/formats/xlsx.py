@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError, HiercodeError, some, suggest
+from hiercode.datasets.corrections import corrected
 from hiercode.datasets.fields import known_names
 from hiercode.datasets.formats.grid import HEADER_WITHIN, to_table
 from hiercode.datasets.formats.table import Table
@@ -22,8 +23,6 @@ def read_xlsx(source: str, stream: IO[bytes], dataset: Dataset) -> Table:
 
 
 def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[str, list[str]]]:
-    from openpyxl import load_workbook
-
     try:
         with stream:
             archive = zipfile.ZipFile(stream)
@@ -31,10 +30,10 @@ def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[st
             if sum(member.file_size for member in members) > unpacked_limit(sum(one.compress_size for one in members)):
                 raise DataError(f"{source} unpacks to more than the limit for its size. Save it as CSV.")
             # The streaming reader knows nothing of merged cells, so it serves only where there are none.
-            merges = any(b"mergeCell " in archive.read(one) for one in members if "worksheets/" in one.filename)
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
-                workbook = load_workbook(stream, read_only=not merges, data_only=True)
+            sheets = (archive.read(one) for one in members if "worksheets/" in one.filename)
+            tags = {tag for xml in sheets for tag in (b"mergeCell ", b"</f>") if tag in xml}
+            merges, has_formulas = b"mergeCell " in tags, b"</f>" in tags
+            workbook = _load(stream, read_only=not merges, data_only=True)
             sheet = _choose_sheet(source, workbook, dataset)
             # A category that is merged down several rows belongs to each of them.
             tops = {
@@ -42,14 +41,46 @@ def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[st
                 for span in (sheet.merged_cells.ranges if merges else ())
                 for row in range(span.min_row, span.max_row + 1)
             }
+            errors, valueless = [], set()
             for row, cells in enumerate(sheet.iter_rows(), start=1):
+                errors += [f"{cell.value} in {cell.coordinate}" for cell in cells if cell.data_type == "e"]
+                if has_formulas:
+                    valueless |= {cell.coordinate for cell in cells if _may_lack_value(cell)}
                 yield f"row {row}", [_text(tops.get((row, column), cell)) for column, cell in enumerate(cells, start=1)]
+            if errors:
+                corrected()
+                notice(f"{source}: a cell with an error counts as missing: {some(errors)}.")
+            if valueless:
+                _note_uncomputed(source, _load(stream, read_only=True, data_only=False)[sheet.title], valueless)
     except HiercodeError:
         raise
     except (*DAMAGED_ARCHIVE, OSError, SyntaxError) as error:
         raise DataError(
             f"{source} is a binary file but no readable workbook ({error}). Save it as xlsx or CSV."
         ) from error
+
+
+def _load(stream: IO[bytes], read_only: bool, data_only: bool) -> Any:
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
+        return load_workbook(stream, read_only=read_only, data_only=data_only)
+
+
+def _may_lack_value(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "coordinate")
+
+
+def _note_uncomputed(source: str, formulas: Any, valueless: set[str]) -> None:
+    """A program that writes a formula stores no value for it."""
+    formulas.reset_dimensions()
+    cells = (cell for row in formulas.iter_rows() for cell in row if cell.data_type == "f")
+    if uncomputed := [cell.coordinate for cell in cells if cell.coordinate in valueless]:
+        notice(
+            f"{source}: a formula with no stored value counts as missing: {some(uncomputed)}. "
+            "Open the file in a spreadsheet and save it, which computes them."
+        )
 
 
 def _choose_sheet(source: str, workbook: Any, dataset: Dataset) -> Any:
@@ -76,6 +107,8 @@ def _choose_sheet(source: str, workbook: Any, dataset: Dataset) -> Any:
 def _text(cell: Any) -> str:
     """The value as the sheet shows it, so that 007 and 1.10 keep their zeros."""
     value = cell.value
+    if isinstance(value, str):
+        return "" if cell.data_type == "e" else _unescaped(value) if "_x" in value else value
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
@@ -87,3 +120,12 @@ def _text(cell: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value)
+
+
+def _unescaped(text: str) -> str:
+    """A workbook writes a control character as in `_x000D_`."""
+    from openpyxl.utils.escape import unescape
+
+    if (plain := unescape(text)) != text:
+        corrected()
+    return plain

@@ -44,15 +44,18 @@ def read_stories(source: Path) -> tuple[list[Story], dict[str, str]]:
 def read_reuters(source: Path, grouped: bool, with_title: bool) -> Corpus:
     """The stories that have a body and a label."""
     stories, groups = read_stories(source)
-    ids, texts, labels = [], [], []
+    ids, texts, labels, title_only = [], [], [], 0
     for story in stories:
         names = {groups[topic] for topic in story.topics if topic in groups} if grouped else set(story.topics)
         if story.body and names:
             ids.append(story.id)
             texts.append(f"{story.title}\n{story.body}" if with_title else story.body)
             labels.append(tuple((name,) for name in sorted(names)))
+        elif story.title and names:
+            title_only += 1
     tree = Hierarchy.from_paths(sorted({label for own in labels for label in own}))
-    return Corpus(str(source), ids, texts, list(labels), tree)
+    remark = f"Left out: {title_only:,} labelled stories that have a title but no body"
+    return Corpus(str(source), ids, texts, list(labels), tree, remarks=(remark,))
 
 
 def _members(source: Path) -> Iterator[tuple[str, bytes]]:

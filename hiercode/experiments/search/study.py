@@ -11,9 +11,8 @@ from hiercode.coding import codes, search
 from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import count_columns, list_columns
 from hiercode.coding.decoders import top_down
-from hiercode.coding.kernel import score_list
 from hiercode.config.schema import Config
-from hiercode.core.arrays import Array, Arrays
+from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError, counted
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.core.metrics import jaccards
@@ -23,14 +22,14 @@ from hiercode.datasets.load import split
 from hiercode.experiments.columns import ColumnStore, Folds, trainable_tree
 from hiercode.experiments.experiment import Plan, Tables
 from hiercode.experiments.matrices.tables import matrix_rows
-from hiercode.experiments.stages import Stage, Stages
+from hiercode.experiments.search import chains
+from hiercode.experiments.stages import Stages
 from hiercode.learning.rules import Decoding
 from hiercode.learning.search import Validation, search_code
 
 CHAINS = 2
 RANDOM_CODES = 3
 MAX_LISTED_COLUMNS = 5000
-_FLIP_SECONDS = 1e-8  # per validation document
 
 
 class _Entry(NamedTuple):
@@ -68,7 +67,7 @@ def plan_search(config: Config, corpus: Corpus, parts: list[str], shown: str) ->
     sizes = sorted(set(map(size, parts)))
     columns = 2 * len(tree) + sum(sizes) * (CHAINS + RANDOM_CODES)
     seconds = columns * (1 + config.coding.folds) * config.svm.estimated_seconds(train.rough_stored_values() // 2)
-    seconds += len(sizes) * config.search.budget * (2e-5 + _FLIP_SECONDS * min(len(train), search.MAX_DOCUMENTS))
+    seconds += len(sizes) * config.search.budget * chains.flip_seconds(len(train))
 
     def run(stages: Stages) -> Tables:
         folds, seed = Folds(corpus, codes.leaf_rows(tree, train.classes), config), config.seed
@@ -127,16 +126,8 @@ class _Study:
 
     def _over_leaves(self, m: int) -> tuple[Array, list[Array]]:
         """The searched matrix, and random ones of its size."""
-        budget = self.config.search.budget
-
-        def run_chains(evidence: search.Evidence) -> list[Array]:
-            units = {
-                str(chain): (str(chain), m, (budget + chain) // CHAINS, self._rng(m, chain)) for chain in range(CHAINS)
-            }
-            seconds = budget * _FLIP_SECONDS * len(self.train)
-            found = self.stages.run(Stage(f"searching m={m}", _anneal, evidence, units, seconds))
-            return [found[chain] for chain in units]
-
+        rngs = [self._rng(m, chain) for chain in range(CHAINS)]
+        run_chains = partial(chains.anneal, self.stages, m=m, budget=self.config.search.budget, rngs=rngs)
         validation = Validation(codes.leaf_rows(self.tree, self.train.classes), self.on_validation.decisions)
         best = search_code(self.tree, validation, run_chains, self.config.seed, self._decoder)
         rng = self._rng(m, CHAINS)
@@ -149,7 +140,7 @@ class _Study:
         lifted = listed[paper_tree.rows(map(codes.predicted_class, self.tree.paths))]
         ballots = cast_ballots(paper_tree, listed, self.on_validation.decisions(lifted), self.train.classes, "first")
         rng, columns = self._rng(m, 0), listed.shape[1]
-        best = search.swap_columns(partial(score_list, ballots), columns, m, self.config.search.budget, rng)
+        best = chains.swap_columns(self.stages, ballots, m, self.config.search.budget, rng)
         return lifted[:, best], [lifted[:, rng.permutation(columns)[:m]] for _ in range(RANDOM_CODES)]
 
     def _entry(self, method: str, matrices: list[Array], decoder: str) -> _Entry:
@@ -167,8 +158,3 @@ class _Study:
         else:
             rows = Decoding(self.tree, matrix, decoder).choose(decisions)
         return jaccards(documents.classes, codes.classes_at(self.tree, rows))
-
-
-def _anneal(evidence: search.Evidence, unit: tuple[str, int, int, np.random.Generator]) -> Arrays:
-    name, m, budget, rng = unit
-    return {name: search.anneal(evidence, m, budget, rng)}

@@ -17,6 +17,7 @@ from hiercode.experiments.weight.folds import FoldGroup
 from hiercode.experiments.weight.subsets import Subset, make_subset
 from hiercode.experiments.weight.tables import tabulate
 from hiercode.features.matrices import damped
+from hiercode.features.source import ReadyMade
 from hiercode.learning.fitting import Learner
 from hiercode.learning.solvers import Solver, svm_solver
 from hiercode.weighting.schemes import Scheme
@@ -48,9 +49,11 @@ def plan_weight(config: Config, corpus: Corpus, parts: list[str], pairs: list[tu
         }
         left = sum(map(seconds, units.values()))
         with stages.workers.warming_up([__name__, "sklearn.svm"], len(units), left, threads=solver.in_lanes):
-            counts = corpus.features
-            if counts is None:
-                counts = term_source(config.features).count(corpus.documents()).matrix
+            documents = corpus.documents()
+            if corpus.features is None:
+                counts = term_source(config.features).count(documents).matrix
+            else:
+                counts = ReadyMade(corpus.features.shape[1]).fit(documents).transform(documents)
             counts = damped(counts, config.features.counts)
         results = stages.run(Stage("folds", _score, (counts, solver), units, left, _merge, threads=solver.in_lanes))
         note_unconverged(int(results["scores"][:, -1].sum()))

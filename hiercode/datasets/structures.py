@@ -1,0 +1,150 @@
+"""A label cell that holds a structure: a list, a vector of 0 and 1, or an object. It is read alike in every format."""
+
+import ast
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from hiercode.core.errors import DataError, some
+from hiercode.datasets.corrections import corrected
+from hiercode.datasets.formats.jsonfiles import flattened, parse_json
+from hiercode.datasets.formats.table import Cell
+
+_FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_PRINTED_FLAG = re.compile(r"[01]\.0*(e\+0+)?")
+_BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
+_CALL = re.compile(r"[\w.]+\(([\[{].*[\]}])(?:,\s*\w+=.*)?\)", re.DOTALL)  # array([1, 0], dtype=int8)
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
+_LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_FRACTION = re.compile(r"0?\.\d*[1-9]\d*|\d(\.\d*)?e-\d+")
+
+Nested = dict[str, Cell]
+"""An object's values by their dotted names."""
+
+
+def flag(text: str) -> bool | None:
+    """None where the text is no way of writing 0 or 1."""
+    text = text.strip().lower()
+    if text not in _FLAGS and _PRINTED_FLAG.fullmatch(text):
+        corrected()
+        return text[0] == "1"
+    return _FLAGS.get(text)
+
+
+def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
+    """A field that a row lacks: the object of that name, or a part of an object that another cell spells out."""
+    for name, cell in cells.items():
+        if field.startswith(f"{name}.") and isinstance(cell, str) and (value := _parsed(cell.strip())) is not None:
+            cells = cells | flattened({name: value})
+    if field in cells:
+        return cells[field]
+    return {name.removeprefix(f"{field}."): cell for name, cell in cells.items() if name.startswith(f"{field}.")} or ""
+
+
+def with_structures_read(source: str, field: str, placed: Sequence[tuple[str, Cell | Nested]]) -> list[Cell]:
+    """For each place's cell, a list of its labels, or its text if it holds no structure."""
+    written = dict.fromkeys(cell for _, cell in placed if isinstance(cell, str))
+    # `[urgent]` alone may be a name, but not where every cell has brackets and some hold several things.
+    all_bracketed = all(map(_BRACKETED.fullmatch, filter(None, map(str.strip, written))))
+    is_listing = all_bracketed and any("," in text for text in written)
+    decoded = {text: _decoded(text.strip(), is_listing) for text in written}
+    cells = []
+    for place, given in placed:
+        cell = decoded[given] if isinstance(given, str) else given
+        cells.append(_object_labels(f"{source}, {place}", field, cell) if isinstance(cell, dict) else cell)
+    if field.casefold() == "path":
+        return [["/".join(cell)] if isinstance(cell, list) else cell for cell in cells]
+    return _with_vectors_read(source, [place for place, _ in placed], cells)
+
+
+def _decoded(text: str, is_listing: bool) -> Cell | Nested:
+    if re.fullmatch(r"\[[\d.,\s-]*\]|set\(\)", text):
+        return re.findall(r"[\d.-]+", text)
+    if call := _CALL.fullmatch(text):
+        corrected()
+        return _decoded(call[1], is_listing=True)
+    if re.fullmatch(r"[01](\.0*)?([ ,]+[01](\.0*)?){2,}", text):
+        corrected()
+        return re.findall(r"[\d.]+", text)
+    if not _BRACKETED.fullmatch(text):
+        return text
+    # NumPy prints no commas. Python would misread JSON's escapes for a slash and for half of an emoji.
+    if re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_LITERAL})\)?\s*,?)++", text[1:-1]) and not re.search(
+        r"\\/|\\ud", text
+    ):
+        with suppress(ValueError, SyntaxError):
+            return [ast.literal_eval(item) for item in re.findall(_LITERAL, text)]
+    plain: Cell = text[1:-1].split(",") if is_listing else text
+    is_bare = is_listing and not re.search(r"""["':\[({]|np\.""", text[1:-1])  # so that {1.10,2} keeps its zero
+    if is_bare or (value := _parsed(text)) is None:
+        return plain
+    cell = nested_cell(flattened({"cell": value}), "cell") or []
+    if cell != [part.strip() for part in plain if part.strip()]:
+        corrected()
+    return cell
+
+
+def _parsed(text: str) -> list[Any] | dict[Any, Any] | None:
+    """A list or an object, as JSON, Python or NumPy prints it."""
+    if not _BRACKETED.fullmatch(text):
+        return None
+    with suppress(DataError):
+        return parse_json("", text)
+    text = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2], text)
+    if re.fullmatch(r"\[(?:[\s,]*+(?:True|False|[-+.\d][-+.\de]*+))++\s*\]", text):
+        return text[1:-1].replace(",", " ").split()
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of a backslash in the text
+        value = ast.literal_eval(text)
+        if isinstance(value, list | tuple | set | dict):
+            return value if isinstance(value, dict) else list(value)
+    return None
+
+
+def _object_labels(place: str, field: str, entries: Nested) -> list[str]:
+    """The names that it marks with 1, or else its one entry besides any id."""
+    corrected()
+    flags = {name: flag(value) if isinstance(value, str) else None for name, value in entries.items()}
+    names = [name for name in entries if not re.fullmatch(r"(.*[._])?id", name)] or list(entries)
+    if None not in flags.values() and names not in (["id"], ["label"]):
+        return [name for name, is_set in flags.items() if is_set]
+    if any(isinstance(value, str) and _FRACTION.fullmatch(value) for value in entries.values()) and all(
+        flags[name] is not None or _FRACTION.fullmatch(str(value)) for name, value in entries.items()
+    ):
+        raise DataError(f"{place}: '{field}' holds scores, not labels. Round them to 0 and 1.")
+    if len(names) > 1:
+        raise DataError(
+            f"{place}: '{field}' holds an object with {some(map(repr, names))}. "
+            f"Name the part that holds the labels, as in --label-column '{field}.{names[0]}'."
+        )
+    value = entries[names[0]]
+    return value if isinstance(value, list) else [value]
+
+
+def _with_vectors_read(source: str, places: list[str], cells: list[Cell]) -> list[Cell]:
+    """Lists that hold only 0 and 1, or only −1 and 1, give a label for each position."""
+    if any(isinstance(cell, str) and cell for cell in cells):
+        return cells
+    lengths, values = {len(cell) for cell in cells if cell}, {value for cell in cells for value in cell}
+    flags = {value: flag(value.removeprefix("-")) for value in values}
+    unclear = {value for value in values if flags[value] is None}
+    if max(lengths, default=0) < 2 or not all(value == "..." or _FRACTION.fullmatch(value) for value in unclear):
+        return cells
+    is_set = {value: bool(flags[value]) and not value.startswith("-") for value in values}
+    has_repeats = any(len(set(cell)) < len(cell) for cell in cells)
+    if not has_repeats and (len(lengths) > 1 or not (all(cells) or max(lengths) > 2)):
+        return cells  # labels that happen to be named 0 and 1
+    if len({value.startswith("-") for value in values - unclear if not is_set[value]}) > 1:
+        return cells  # labels named −1, 0 and 1
+    length = len(next(filter(None, cells)))
+    for place, cell in zip(places, cells, strict=True):
+        if cell and (len(cell) != length or unclear.intersection(cell)):
+            raise DataError(
+                f"{source}, {place}: [{some(cell, 8)}] is not a whole vector of {length} labels. "
+                "Write 0 or 1 for each label, or list the labels' names."
+            )
+    if not (all(cells) and values <= _FLAGS.keys()):
+        corrected()
+    return [[str(position) for position, value in enumerate(cell) if is_set[value]] for cell in cells]

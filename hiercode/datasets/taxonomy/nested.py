@@ -1,0 +1,101 @@
+"""A taxonomy in YAML or JSON."""
+
+from typing import Any
+
+from hiercode.config.yamltree import Node, nested_paths
+from hiercode.core.hierarchy import ClassPath
+from hiercode.datasets.corrections import corrected
+from hiercode.datasets.taxonomy.links import Entry, Link, from_links
+from hiercode.datasets.taxonomy.tables import PARENT, columns, from_table
+
+
+def as_node(value: Any, place: str) -> Node:
+    if isinstance(value, dict):
+        return Node({key: as_node(below, place) for key, below in value.items()}, place)
+    if isinstance(value, list):
+        return Node([as_node(item, f"{place}, item {number}") for number, item in enumerate(value, start=1)], place)
+    return Node("" if value is None else str(value).lower() if isinstance(value, bool) else value, place, value is None)
+
+
+def from_node(node: Node) -> list[Entry]:
+    node = _unwrapped(node)
+    items = node.value if isinstance(node.value, list) else []
+    records = [_texts(item) for item in items]
+    header = sorted({key for record in records for key in record})
+    if all(records) and columns(PARENT, header):
+        if "id" in header or "parent" not in header:
+            corrected()
+        rows = [
+            (item.place, [record.get(key, "") for key in header]) for item, record in zip(items, records, strict=True)
+        ]
+        return from_table([(node.place, header), *rows])
+    if items and all(links := [_as_link(item) for item in items]):
+        return from_links(list(filter(None, links)))
+    if isinstance(node.value, dict) and all(isinstance(below.value, str) for below in node.value.values()):
+        parents = [str(below.value) for below in node.value.values() if not below.is_null]
+        if len(set(parents)) < len(parents):  # {apple: fruit, pear: fruit} gives each class's parent
+            return from_links([Link(up.place, _text(up), name) for name, up in node.value.items()])
+
+    entries = _entries(node, ())
+    if isinstance(node.value, dict) and not _name(node) and all(len(path) <= 2 for path, _ in entries):
+        # {a: [b], b: [c]} is a list of each parent's children, and not two trees.
+        edges = [Link(node.place, *path) for path, _ in entries if len(path) == 2]
+        if any(edge.child in node.value and edge.child != edge.parent for edge in edges):
+            return from_links([*(Link(node.place, "", name) for name in node.value), *edges])
+    return entries
+
+
+def _text(node: Node) -> str:
+    return node.value if isinstance(node.value, str) and not node.is_null else ""
+
+
+def _texts(node: Node) -> dict[str, str]:
+    """An object's single values."""
+    if not isinstance(node.value, dict):
+        return {}
+    return {key: _text(below) for key, below in node.value.items() if isinstance(below.value, str)}
+
+
+def _name(node: Node) -> str:
+    """That of a class written as an object, such as {id: 7, name: a, children: [...]}."""
+    texts = _texts(node)
+    return texts.get("name") or ((texts.get("label") or texts.get("title", "")) if "id" in texts else "")
+
+
+def _lists_of_classes(node: Node) -> list[Node]:
+    values = node.value.values() if isinstance(node.value, dict) else ()
+    return [below for below in values if isinstance(below.value, list) and below.value and all(map(_name, below.value))]
+
+
+def _unwrapped(node: Node) -> Node:
+    """Objects that are keyed by their ids, or listed under one key, as a plain list."""
+    if not isinstance(node.value, dict) or _name(node):
+        return node
+    if node.value and all(_name(one) and columns(PARENT, list(_texts(one))) for one in node.value.values()):
+        corrected()
+        keyed = [({"id": key} | _texts(one), one.place) for key, one in node.value.items()]
+        return Node([as_node(record, place) for record, place in keyed], node.place)
+    if len(lists := _lists_of_classes(node)) == 1 and len(_texts(node)) == len(node.value) - 1:
+        corrected()
+        return lists[0]
+    return node
+
+
+def _as_link(item: Node) -> Link | None:
+    if isinstance(item.value, list) and len(item.value) == 2 and all(isinstance(one.value, str) for one in item.value):
+        return Link(item.place, _text(item.value[0]), str(item.value[1].value))
+    return None
+
+
+def _entries(node: Node, above: ClassPath) -> list[Entry]:
+    if isinstance(node.value, list):
+        return [entry for item in node.value for entry in _entries(item, above)]
+    if not (isinstance(node.value, dict) and (name := _name(node))):
+        return list(map(Entry, nested_paths(node, above)))
+    below = [node.value["children"]] if "children" in node.value else _lists_of_classes(node)
+    if "name" not in node.value or (below and "children" not in node.value):
+        corrected()
+    entries = [Entry((*above, name), _texts(node).get("id", ""))]
+    for children in below:
+        entries += [] if children.is_null else _entries(children, (*above, name))
+    return entries

@@ -1,0 +1,136 @@
+"""A real Dask scheduler and workers, on loopback."""
+
+import os
+import shutil
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from conftest import csv_files, write
+from processes import WEIGHT, hiercode, started, wait_for_progress, wait_until
+
+import hiercode as package
+from hiercode.core.errors import HiercodeError
+from hiercode.runtime import cluster
+from hiercode.runtime.workers import Workers
+
+LOCAL = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+TASKS = """
+import os, time
+def process(seconds, unit):
+    time.sleep(seconds)
+    return os.getpid()
+def die(fatal, unit):
+    return os._exit(1) if unit == fatal else unit
+"""
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+
+
+class Cluster:
+    def __init__(self, stack):
+        self.address, self._stack = free_address(), stack
+        self._start("scheduler", "--host", self.address)
+        wait_until(self._is_listening)
+
+    def _is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(self.address.rpartition(":")[2]))) == 0
+
+    def _start(self, *arguments, folder="elsewhere"):
+        environment = os.environ | {"DASK_LOGGING__DISTRIBUTED": "critical"}
+        return self._stack.enter_context(started("-m", "dask", *arguments, *LOCAL, cwd=folder, env=environment))
+
+    def add_worker(self, *flags, threads=1, folder="elsewhere"):
+        flags = ("--host", "127.0.0.1", "--nthreads", str(threads), "--no-nanny", *flags)
+        return self._start("worker", self.address, *flags, folder=folder)
+
+    def wait_for_workers(self, count):
+        from distributed import Client
+
+        with Client(self.address) as client:
+            client.wait_for_workers(count, timeout=100)
+
+
+@pytest.fixture
+def dask(monkeypatch):
+    monkeypatch.syspath_prepend(write("elsewhere/tasks.py", TASKS).parent.resolve())
+    with ExitStack() as stack:
+        yield Cluster(stack)
+
+
+def test_an_unreachable_scheduler(cli):
+    assert "No Dask scheduler answers" in cli(f"enumerate --scheduler {free_address()}", status=1).err
+
+
+def test_a_cluster_gives_the_same_files_even_when_a_worker_dies(cli, dask):
+    dask.add_worker(threads=2)
+    doomed = dask.add_worker(threads=2)
+    lines = [
+        "enumerate --config demo --m 1-5 --properties",
+        "sample --config demo --n 999 --solver lanes",
+        "search --config demo --m 4 --budget 999",
+        "search --config demo --m 4 --budget 999 --space paper",
+        "weight --config demo --repeats 2 --solver lanes",
+        WEIGHT,
+    ]
+    for number, line in enumerate(lines):
+        cli(f"{line} --out local{number} --jobs 1")
+    for number, line in enumerate(lines):
+        with hiercode(f"{line} --out cluster{number} --scheduler {dask.address} --quiet") as process:
+            if line == WEIGHT:
+                wait_for_progress(process, f"cluster{number}")
+                doomed.kill()
+                assert process.poll() is None
+            assert process.communicate(timeout=200) == ("", "")
+        assert csv_files(f"cluster{number}") == csv_files(f"local{number}")
+
+
+def test_one_thread_gets_the_work_and_a_late_worker_shares_it(dask):
+    import tasks
+
+    first = dask.add_worker()
+    results = Workers(scheduler=dask.address).run(tasks.process, 0.05, dict.fromkeys(range(2000)), 0)
+    assert next(results)[1] == first.pid
+    late = dask.add_worker()
+    assert next(pid for _, pid in results if pid != first.pid) == late.pid
+    results.close()
+
+
+@pytest.mark.parametrize(("workers", "message"), [(5, "The unit 'fatal' killed 4 workers"), (1, "has no workers")])
+def test_a_unit_that_keeps_killing_its_workers(dask, monkeypatch, workers, message):
+    import tasks
+
+    for _ in range(workers):
+        dask.add_worker()
+    dask.wait_for_workers(workers)
+    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 3)
+    with pytest.raises(HiercodeError, match=message):
+        list(Workers(scheduler=dask.address).run(tasks.die, 0, {"fatal": 0}, 0))
+
+
+@pytest.mark.parametrize("change", ["number", "code", "layout"])
+def test_a_worker_with_another_version_is_refused_by_name(cli, dask, change):
+    import tasks
+
+    other = Path(
+        shutil.copytree(Path(package.__file__).parent, "other/hiercode", ignore=shutil.ignore_patterns("__pyc*"))
+    )
+    if change == "layout":
+        shutil.rmtree(other / "runtime")
+        write(other / "runtime.py", "")
+    else:
+        with (other / "__init__.py").open("a") as source:
+            source.write("__version__ = '0.0.1'\n" if change == "number" else "# edited\n")
+    dask.add_worker()
+    results = Workers(scheduler=dask.address).run(tasks.process, 0.05, dict.fromkeys(range(2000)), 0)
+    next(results)
+    dask.add_worker("--name", "stale", folder="other")
+    with pytest.raises(HiercodeError, match=r"'stale' at tcp://127\.0\.0\.1:\d+ has \d"):
+        list(results)
+    assert "'stale'" in cli(f"enumerate --config demo --m 2 --out o --scheduler {dask.address}", status=1).err
+    assert not list(Path("o").rglob("*.npz"))

@@ -1,0 +1,313 @@
+"""Files in the shapes that labelling tools, data frames and public taxonomies have."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import write
+from hypothesis import given
+from hypothesis import strategies as st
+from test_readers import delimited, read, workbook
+
+from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
+from hiercode.datasets.load import load_corpus
+from hiercode.datasets.taxonomy import read_taxonomy
+
+NAMES = ["a", "b", "c"]
+SETS = [["a"], ["b", "c"], [], ["a", "c"], ["b"]]
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def labels_of(path, **options):
+    return [labels for _, labels in read(path, **options)]
+
+
+def in_csv(cells, field="labels"):
+    return write("d.csv", delimited([("text", field), *((f"t{row}", cell) for row, cell in enumerate(cells))]))
+
+
+def in_jsonl(cells, field="labels"):
+    return write("d.jsonl", jsonl({"text": f"t{row}", field: cell} for row, cell in enumerate(cells)))
+
+
+VECTORS = [
+    lambda row: str(row.astype(float)),
+    lambda row: str(row.astype(int)),
+    lambda row: str(row),
+    lambda row: repr(row.astype(np.float32)),
+    lambda row: str(row.tolist()),
+    lambda row: str(tuple(row.astype(int).tolist())),
+    lambda row: str(list(row.astype(float))),
+    lambda row: str(list(row)),
+    lambda row: str(np.where(row, 1, -1)),
+    lambda row: json.dumps(row.tolist()),
+    lambda row: f"tensor({row.astype(float).tolist()})",
+    lambda row: "[" + " ".join(f"{value:e}" for value in row) + "]",
+    lambda row: " ".join(map(str, row.astype(int))),
+]
+
+
+@pytest.mark.parametrize("printed", VECTORS)
+@given(seed=st.integers(0, 99), width=st.sampled_from([3, 40]))
+def test_a_vector_however_it_is_printed(printed, seed, width):
+    mask = np.vstack([np.random.default_rng(seed).random((4, width)) < 0.4, np.ones(width, bool)])
+    expected = ["|".join(sorted(map(str, np.flatnonzero(row)))) for row in mask]
+    assert labels_of(in_csv([*map(printed, mask), ""])) == [*expected, ""]
+
+
+@pytest.mark.parametrize(
+    "structure",
+    [
+        lambda labels: labels,
+        lambda labels: {"choices": labels},
+        lambda labels: labels[0] if len(labels) == 1 else {"choices": labels},
+        lambda labels: {name: float(name in labels) for name in NAMES},
+        lambda labels: {name: name in labels for name in NAMES},
+        lambda labels: dict.fromkeys(labels, 1),
+        lambda labels: [{"id": 7, "name": label} for label in labels],
+    ],
+)
+def test_a_structure_reads_alike_in_every_format(structure):
+    cells, expected = list(map(structure, SETS)), list(map("|".join, SETS))
+    assert labels_of(in_jsonl(cells)) == expected
+    assert labels_of(in_jsonl(cells, "cats"), label_columns=("cats",)) == expected
+    for printed in (json.dumps, repr):
+        texts = [cell if isinstance(cell, str) else printed(cell) for cell in cells]
+        assert labels_of(in_csv(texts)) == labels_of(in_jsonl(texts)) == expected
+        assert labels_of(write("d.xlsx", workbook([("text", "label"), *(("t", text) for text in texts)]))) == expected
+
+
+def test_json_escapes_and_nested_lists_in_a_cell():
+    assert labels_of(in_csv(['["a\\/b"]', json.dumps(["😀"]), '[["a", "c"], ["d"]]'])) == ["a/b", "😀", "a/c|d"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["[0, 1]", "[]", "[1]", "[0]"], ["0|1", "", "1", "0"]),
+        (["{1.10,2}", "{3}"], ["1.10|2", "3"]),
+        (["[urgent]", "(1)", "late"], ["[urgent]", "(1)", "late"]),
+        (["C#", "F#", "C", "F"], ["C#", "F#", "C", "F"]),
+        (["1", "2", "1.2", "2.1"], ["1", "2", "1.2", "2.1"]),
+        (["a", "other", "a/other", "b", "b/other"], ["a", "other", "a/other", "b", "b/other"]),
+        (["<http://x.org/a>", "https://x.org/b/"], ["<http://x.org/a>", "https://x.org/b/"]),
+        (["x", "#N/A", "y", "#REF!"], ["x", "y"]),
+        (["spam", "", "spam"], ["spam", "", "spam"]),
+    ],
+)
+def test_what_only_looks_like_a_structure(cells, expected):
+    assert labels_of(in_csv(cells, "label")) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["[1 0 0]", "[0 1]"], "line 3: .* not a whole vector of 3"),
+        (["[1 0 0]", "[0.2 0.7 0.1]"], "line 3: .* not a whole vector"),
+        (["[0.9, 0.1]", "[0.3, 0.7]"], "line 2: .* not a whole vector"),
+        (["[1 0 ... 0]", "[0 0 ... 1]"], "line 2: .* not a whole vector"),
+        (['{"a": 0.9, "b": 0}'], "line 2: 'labels' holds scores"),
+        (['{"name": "a", "by": "me"}'], "--label-column 'labels.name'"),
+        *(
+            (["a", "b", "c", f"a{mark}b", f"c{mark}a"], "line 5: .* --label-separator")
+            for mark in ("#", " + ", " ", "::")
+        ),
+    ],
+)
+def test_an_ambiguous_cell_is_refused(cells, message):
+    with pytest.raises(DataError, match=message):
+        read(in_csv(cells))
+
+
+def test_the_flags_that_those_refusals_name():
+    cells = ['{"name": "a", "by": "me"}', '{"name": "b", "by": "me"}']
+    assert labels_of(in_csv(cells), label_columns=("labels.name",)) == ["a", "b"]
+    path = in_csv(["a", "b", "a#b", "b#a"])
+    assert labels_of(path, label_separator="#") == ["a", "b", "a|b", "a|b"]
+    assert labels_of(path, label_separator="none") == ["a", "b", "a#b", "b#a"]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table"])
+def test_a_data_frame_as_json(orient):
+    pd.DataFrame({"text": ["one", "two"], "label": ["x", "y"]}).to_json("d.json", orient=orient)
+    assert read("d.json") == [("one", "x"), ("two", "y")]
+
+
+def test_fasttext_with_separators_and_quotes():
+    lines = [
+        "__label__a, __label__b one",
+        "__label__a;__label__c two",
+        '__label__b\t"three\n\nsay ""four""\nfive"',
+        '__label__c "stray',
+        '__label__a,"six\nseven"',
+    ]
+    assert read(write("d.txt", "\n".join(lines))) == [
+        ("one", "a|b"),
+        ("two", "a|c"),
+        ('three\n\nsay "four"\nfive', "b"),
+        ('"stray', "c"),
+        ("six\nseven", "a"),
+    ]
+
+
+def test_a_workbooks_escapes_errors_and_formulas(cli):
+    rows = [("text", "label"), ("a_x000D_\nb", "x_x000D_"), ("c", "y"), ("#DIV/0!", "y"), ("d", "#N/A"), ("e", "=B2")]
+    assert read(write("d.xlsx", workbook(rows))) == [("a\nb", "x"), ("c", "y"), ("", "y")]
+    notices = cli("data check d.xlsx").err
+    assert "#DIV/0! in A4, #N/A in B5" in notices and "no stored value counts as missing: B6" in notices
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("d.csv", 'text,label\n"Fine,a\nbad,b\n24",a\nmore,b\n', "line 2: a quote opens here and closes on line 4"),
+        ("d.csv", "text,label,status\nt,a,Accepted\nu,b,Rejected\n", "'status' marks 1 row as rejected"),
+        ("d.csv", "text,label\nt,Food\nu,Drink\nv,Food & Drink\n", "--label-separator '&' splits it"),
+    ],
+)
+def test_what_may_be_meant_gets_a_notice(cli, name, content, expected):
+    assert expected in cli("data check", write(name, content)).err
+
+
+@pytest.fixture
+def model(cli):
+    cli("train --model m --data", in_csv(["x", "y"] * 3))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "rows"),
+    [
+        ("n.csv", "text\none\n\n\ntwo\n\n", 4),
+        ("n.csv", "text\n\none\ntwo\n", 3),
+        ("n.csv", "text\r\r\none\r\r\ntwo\r\r\n", 2),
+        ("n.xlsx", workbook([("text",), ("one",), (), ("two",)]), 3),
+        ("n.txt", "text,source\none,web\ntwo,mail\n", 2),
+    ],
+)
+def test_predictions_line_up_with_the_rows(cli, model, name, content, rows):
+    assert [row["id"] for row in cli("predict --model m --data", write(name, content)).rows] == list("1234")[:rows]
+
+
+@pytest.mark.parametrize("content", ["Title, and more\nplain\nagain, more\n", "Subject, please\n"])
+def test_a_first_line_that_may_be_a_header(cli, model, content):
+    assert "--format lines" in cli("predict --model m --data", write("n.txt", content), status=1).err
+    assert len(cli("predict --model m --data n.txt --format lines").rows) == content.count("\n")
+
+
+def test_a_bar_in_a_label_gets_a_notice(cli):
+    assert "'a|b'" in cli("train --model m --data", in_jsonl([["a|b"], ["a", "b"]] * 3)).err
+    assert "'a|b'" in cli("predict --model m --data d.jsonl").err
+
+
+def test_quotes_in_a_config_keep_a_separators_spaces(cli):
+    in_csv(["help - e-mail", "help - phone", "other"])
+    assert (
+        "  e-mail\n" in cli("data check --config", write("c.yaml", 'dataset: {data: d.csv, path_separator: " - "}')).out
+    )
+
+
+def test_libsvm_labels_are_numbers_and_comments_need_no_space(cli):
+    cli("train --model m --data", write("a.svm", "+1 1:1#one\n-1 2:1\t# two\n" * 4 + "1.0 1:2\n"))
+    assert cli("evaluate --model m --data", write("b.svm", "1 1:1\n-1.0 2:1\n")).metrics["accuracy"] == 1
+    assert [row["label"] for row in cli("predict --model m --data b.svm").rows] == ["+1", "-1"]
+
+
+def test_a_model_holds_only_the_features_that_occur(cli):
+    cli("train --model m --data", write("a.svm", "1 1:1 60000000:1\n2 1:1 5:1\n" * 4))
+    assert Path("m").stat().st_size < 10_000
+    rows = cli("predict --notes --model m --data", write("b.svm", "0 60000000:1\n0 4:9 5:1\n0 6:1 60000001:1\n")).rows
+    assert [row["label"] for row in rows[:2]] == ["1", "2"]
+    assert [row["note"] for row in rows] == ["", "", "no known term"]
+
+
+@pytest.mark.parametrize("kind", ["float16", ">f8", "longdouble", "uint8", "bool"])
+@pytest.mark.parametrize("flags", ["", "--scheme rf", "--solver liblinear"])
+def test_features_of_any_numeric_type(cli, kind, flags):
+    np.save("f.npy", np.tile(np.eye(2), (3, 1)).astype(kind))
+    cli(f"train --model m --features f.npy {flags} --data", in_csv(["x", "y"] * 3))
+    assert cli("evaluate --model m --features f.npy --data d.csv").metrics["accuracy"] == 1
+
+
+def test_features_that_would_overflow(cli):
+    np.save("f.npy", [[1.0], [-1e200]])
+    assert "f.npy, row 2" in cli("train --model m --features f.npy --data", in_csv("xy"), status=1).err
+    assert "line 2" in cli("train --model m --data", write("d.svm", "1 1:1\n2 1:1e200\n"), status=1).err
+
+
+CLASSES = [("1", "", "A"), ("2", "", "B"), ("3", "1", "Other"), ("4", "2", "Other"), ("5", "3", "X, Y & Z")]
+PATHS = [["A"], ["B"], ["A", "Other"], ["B", "Other"], ["A", "Other", "X, Y & Z"]]
+WITH_PATHS = [(str(number), " > ".join(path)) for number, path in enumerate(PATHS, start=1)]
+WITH_LEVELS = [(number, *path) for number, path in enumerate(PATHS, start=1)]
+RECORDS = [{"id": int(key), "parent": int(parent) if parent else None, "name": name} for key, parent, name in CLASSES]
+
+
+def below(parent, children):
+    return [{"id": key, "name": name, children: below(key, children)} for key, up, name in CLASSES if up == parent]
+
+
+WITH_IDS = {
+    "dashes.txt": "# version 1\n" + "".join(f"{key} - {path}\n" for key, path in WITH_PATHS),
+    "colons.txt": "".join(f"{key}   : {path}\n" for key, path in WITH_PATHS),
+    "paths.csv": delimited([("id", "path"), *WITH_PATHS]),
+    "paths.tsv": delimited(WITH_PATHS, delimiter="\t"),
+    "levels.csv": delimited(WITH_LEVELS),
+    "tiers.csv": delimited([("Code", "Tier 1", "Tier 2", "Tier 3"), *WITH_LEVELS]),
+    "unique.tsv": delimited([("Ids", "", "Names"), ("Unique ID", "Parent", "Name"), *CLASSES], delimiter="\t"),
+    "camel.csv": delimited([("CategoryID", "ParentCategoryID", "CategoryName"), *CLASSES]),
+    "minus.csv": delimited([("code", "parent_code", "title"), *((key, up or -1, name) for key, up, name in CLASSES)]),
+    "floats.csv": pd.DataFrame(RECORDS).to_csv(index=False),
+    "records.json": json.dumps(RECORDS),
+    "records.yaml": json.dumps(RECORDS),
+    "wrapped.json": json.dumps({"version": 3, "categories": RECORDS}),
+    "keyed.json": json.dumps({key: {"name": name, "parent_id": up} for key, up, name in CLASSES}),
+    "nested.json": json.dumps(below("", "children")),
+    "subcategories.json": json.dumps({"categories": below("", "subcategories")}),
+}
+
+
+@pytest.mark.parametrize("name", WITH_IDS)
+def test_a_taxonomy_with_ids(name):
+    tree, ids = read_taxonomy(write(name, WITH_IDS[name]))
+    assert tree.paths == ((), *map(tuple, PATHS))
+    assert ids == dict(zip("12345", map(tuple, PATHS), strict=True))
+
+
+def test_documents_name_a_class_by_its_id_also_after_training(cli):
+    write("t.txt", WITH_IDS["dashes.txt"])
+    write("d.csv", "text,label\n" + 'one,4\ntwo,"X, Y & Z"\n' * 3)
+    cli("train --model m --hierarchy t.txt --data d.csv")
+    assert cli("evaluate --model m --data", write("e.csv", "text,label\none,B/Other\ntwo,5\n")).metrics["accuracy"] == 1
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", " "])
+def test_a_parent_and_then_its_children(delimiter):
+    rows = [("R", "a", "b"), ("a", "x", "y", "z"), ("b", "w")]
+    tree, _ = read_taxonomy(write("t.txt", delimited(rows, delimiter=delimiter)))
+    assert tree.names == ("R", "R/a", "R/b", "R/a/x", "R/a/y", "R/a/z", "R/b/w")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([*CLASSES, ("6", "6", "Loop")], "line 7: a cycle runs through 'Loop'"),
+        ([*CLASSES, ("6", "9", "Orphan")], "line 7: no class has the id '9'"),
+        ([*CLASSES, ("5", "1", "Twin")], "line 6: a later row has the id '5' too"),
+    ],
+)
+def test_ids_that_make_no_tree(rows, message):
+    with pytest.raises(DataError, match=message):
+        read_taxonomy(write("t.csv", delimited([("Unique ID", "Parent", "Name"), *rows])))
+
+
+@pytest.mark.parametrize(
+    ("cells", "version"),
+    [(["[1 0 1]", "[0 1 0]"], 1), (["['a', 'b']", "['c']"], 1), (["a/b", "c"], 1), (["[1. 0.]", "[1. 1.]"], 2)],
+)
+def test_only_a_corrected_reading_has_a_new_version(cells, version):
+    assert load_corpus(Dataset(data=in_csv(cells)), multilabel=True).readers_version == version
