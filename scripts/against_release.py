@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 from corpora import CLINC_FLAGS, METRICS, splits
 from measuring import generate_corpus, hiercode, run_benchmarks
 
@@ -23,6 +24,12 @@ X, weights = rng.normal(size=(15_000, 384)) / 20, rng.normal(size=(384, 150))
 model = hiercode.WeightedBinaryRelevance(scheme=None).fit(X[:1500], np.arange(1500) % 150)
 for call in (lambda: model.decision_function(X), lambda: X @ weights):
     print(np.median(timeit.repeat(call, number=1, repeat=5)))
+"""
+READING = """
+import pathlib, sys, timeit
+from hiercode.config.schema import Dataset
+from hiercode.datasets.load import load_corpus
+print(timeit.timeit(lambda: load_corpus(Dataset(data=pathlib.Path(sys.argv[1])), False), "gc.enable()", number=1))
 """
 
 
@@ -51,6 +58,23 @@ def dense() -> None:
         f"150 SVMs on 15,000 × 384 dense features: {ours:.3f} s; the release {release:.2f} s; "
         f"{release / ours:.1f} times; one BLAS product {blas:.3f} s"
     )
+
+
+def reading() -> None:
+    frame = list(csv.DictReader(generate_corpus(Path("plain.csv"), 100_000, 5, 5).open(encoding="utf-8")))
+    with Path("lists.csv").open("w", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([("text", "labels"), *((row["text"], row["label"].split("/")) for row in frame)])
+    Path("records.jsonl").write_text("".join(json.dumps(row) + "\n" for row in frame))
+    Path("fasttext.txt").write_text("".join(f"__label__{row['label']} {row['text']}\n" for row in frame))
+    Path("features.svm").write_text("".join(f"{row % 9} {row % 97}:1 {100 + row % 89}:0.5\n" for row in range(100_000)))
+    book = openpyxl.Workbook()
+    for row in [("text", "label"), *(tuple(row.values()) for row in frame[:20_000])]:
+        book.active.append(row)
+    book.save("sheet.xlsx")
+    for path in sorted(Path().iterdir()):
+        rounds = [[float(output(one, "-c", READING, path)) for one in INTERPRETERS] for _ in range(5)]
+        ours, release = np.median(rounds, axis=0)
+        print(f"{path}: {ours:.2f} s; the release {release:.2f} s; {release / ours:.2f} times")
 
 
 def large_model() -> None:
@@ -97,4 +121,4 @@ def accuracy() -> None:
 
 
 if __name__ == "__main__":
-    run_benchmarks(__doc__, [commands, dense, table_4, accuracy, large_model])
+    run_benchmarks(__doc__, [commands, dense, reading, table_4, accuracy, large_model])

@@ -259,6 +259,7 @@ WITH_IDS = {
     "levels.csv": delimited(WITH_LEVELS),
     "tiers.csv": delimited([("Code", "Tier 1", "Tier 2", "Tier 3"), *WITH_LEVELS]),
     "unique.tsv": delimited([("Ids", "", "Names"), ("Unique ID", "Parent", "Name"), *CLASSES], delimiter="\t"),
+    "unknown.csv": delimited([("Nr", "Parent", "Name"), *CLASSES]),
     "camel.csv": delimited([("CategoryID", "ParentCategoryID", "CategoryName"), *CLASSES]),
     "minus.csv": delimited([("code", "parent_code", "title"), *((key, up or -1, name) for key, up, name in CLASSES)]),
     "floats.csv": pd.DataFrame(RECORDS).to_csv(index=False),
@@ -297,6 +298,7 @@ def test_a_parent_and_then_its_children(delimiter):
     [
         ([*CLASSES, ("6", "6", "Loop")], "line 7: a cycle runs through 'Loop'"),
         ([*CLASSES, ("6", "9", "Orphan")], "line 7: no class has the id '9'"),
+        ([("", *rest) for _, *rest in CLASSES], "line 4: no class has the id '1'"),
         ([*CLASSES, ("5", "1", "Twin")], "line 6: a later row has the id '5' too"),
     ],
 )

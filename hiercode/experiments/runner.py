@@ -206,7 +206,9 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
     elif edited:
         reason = f"had been edited ({some(edited)})"
     else:
-        reason = f"used a formula that has since been corrected ({some(request.outdated_parts)})"
+        reason = (
+            f"used a formula that has since been corrected ({some(part.strip(':') for part in request.outdated_parts)})"
+        )
     notice(f"The earlier results {reason}; they are now in {aside}")
 
 

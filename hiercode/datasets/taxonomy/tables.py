@@ -34,13 +34,27 @@ def from_table(rows: Rows) -> list[Entry]:
         if (parents := columns(PARENT, header)) and (names or ids):
             if not columns(_NAME, header) and names:
                 corrected()
-            return _from_parents(header, body, parents[0], (names or ids)[0], ids[0] if ids and names else None)
+            parent, name = parents[0], (names or ids)[0]
+            body = [(place, cells) for place, cells in body if cells[name] or cells[parent] or filled(cells) > 1]
+            class_id = ids[0] if ids and names else _column_of_ids(body, parent, name)
+            return _from_parents(header, body, parent, name, class_id)
         levels = columns(_LEVEL, header)
         if len(levels) > 1 and len(levels) + len(ids[:1]) == filled(header):
             return _from_levels([cells for _, cells in body], ids[0] if ids else None)
     if any(filled(cells[2:]) for _, cells in rows):
         return _from_wide_rows(rows)
     return from_links([Link(place, *cells[:2]) for place, cells in rows])
+
+
+def _column_of_ids(body: Rows, parent: int, name: int) -> int | None:
+    """Where no parent is a class's name, the parents may be ids, under a heading that we do not know."""
+    parents = {cells[parent] for _, cells in body} - _NO_PARENT
+    if not parents or any(cells[name] in parents for _, cells in body):
+        return None
+    for column, values in enumerate(zip(*(cells for _, cells in body), strict=True)):
+        if column != parent and len(set(values)) == len(values) and parents <= set(values):
+            return column
+    return None
 
 
 def _from_parents(header: list[str], body: Rows, parent: int, name: int, class_id: int | None) -> list[Entry]:
@@ -56,7 +70,16 @@ def _from_parents(header: list[str], body: Rows, parent: int, name: int, class_i
         return "" if written in no_parent and written not in names else written
 
     if class_id is None or not any(parent_of(cells) in names for _, cells in body):
-        entries = from_links([Link(place, parent_of(cells), cells[name]) for place, cells in body])
+        links = [Link(place, parent_of(cells), cells[name]) for place, cells in body]
+        below = [link for link in links if link.parent]
+        unnamed = {link.parent for link in below} - {link.child for link in links}
+        if (
+            len(below) < len(links)
+            and below
+            and all(link.parent in unnamed and link.parent.isdecimal() for link in below)
+        ):
+            raise DataError(f"{below[0].place}: no class has the id '{below[0].parent}'. Give the table a field 'id'.")
+        entries = from_links(links)
         ids = {one: key for key, one in names.items()}
         return [Entry(path, ids.get(path[-1], "")) for path, _ in entries]
 
