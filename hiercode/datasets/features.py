@@ -59,15 +59,16 @@ def parse_libsvm(source: str, documents: Sequence[Document]) -> Matrix:
         for pair in document.text.split():
             index, _, value = pair.partition(":")
             try:
-                if not (0 <= int(index) < MAX_LIBSVM_INDEX and abs(float(value)) <= MAX_VALUE):
+                column, number = int(index), float(value)
+                if not (0 <= column < MAX_LIBSVM_INDEX and abs(number) <= MAX_VALUE):
                     raise ValueError
             except ValueError:
                 raise DataError(
                     f"{source}, {document.place}: '{pair[:40]}' is not index:value with an index below "
                     f"{MAX_LIBSVM_INDEX:,} and a finite value within ±{MAX_VALUE:g}. Mend it, or set --format."
                 ) from None
-            columns.append(int(index))
-            values.append(float(value))
+            columns.append(column)
+            values.append(number)
         ends.append(len(columns))
     matrix = sparse.csr_matrix((values, columns, ends), shape=(len(documents), max(columns, default=0) + 1))
     matrix.sum_duplicates()

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from hiercode.core.errors import DataError, some
 from hiercode.core.hierarchy import ClassPath
@@ -19,6 +20,7 @@ _PLURAL_FIELDS = ("labels", "tags", "topics", "categories")
 SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 
 
+@lru_cache(maxsize=2**16)
 def tidy(label: str) -> str:
     """Without stray spaces, or the apostrophe that keeps a spreadsheet from running it."""
     return unescape_cell(" ".join(label.replace("\u200b", "").replace("\ufeff", "").split()))

@@ -16,7 +16,7 @@ HEADER_WITHIN = 30
 
 
 def filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def header_position(rows: list[list[str]], dataset: Dataset) -> int:

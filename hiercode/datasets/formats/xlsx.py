@@ -31,8 +31,8 @@ def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[st
                 raise DataError(f"{source} unpacks to more than the limit for its size. Save it as CSV.")
             # The streaming reader knows nothing of merged cells, so it serves only where there are none.
             sheets = (archive.read(one) for one in members if "worksheets/" in one.filename)
-            tags = {tag for xml in sheets for tag in (b"mergeCell ", b"</f>") if tag in xml}
-            merges, has_formulas = b"mergeCell " in tags, b"</f>" in tags
+            tags = {tag for xml in sheets for tag in (b"mergeCell ", b"</f>", b't="e"') if tag in xml}
+            merges, has_formulas, has_errors = b"mergeCell " in tags, b"</f>" in tags, b't="e"' in tags
             workbook = _load(stream, read_only=not merges, data_only=True)
             sheet = _choose_sheet(source, workbook, dataset)
             # A category that is merged down several rows belongs to each of them.
@@ -43,7 +43,8 @@ def _rows(source: str, stream: IO[bytes], dataset: Dataset) -> Iterator[tuple[st
             }
             errors, valueless = [], set()
             for row, cells in enumerate(sheet.iter_rows(), start=1):
-                errors += [f"{cell.value} in {cell.coordinate}" for cell in cells if cell.data_type == "e"]
+                if has_errors:
+                    errors += [f"{cell.value} in {cell.coordinate}" for cell in cells if cell.data_type == "e"]
                 if has_formulas:
                     valueless |= {cell.coordinate for cell in cells if _may_lack_value(cell)}
                 yield f"row {row}", [_text(tops.get((row, column), cell)) for column, cell in enumerate(cells, start=1)]
