@@ -38,7 +38,7 @@ def output(interpreter: object, *arguments: object) -> str:
 
 
 def compare_costs(title: str, line: str, *more: object, rounds: int = 5) -> None:
-    costs = [[hiercode(line, "--jobs", 1, *more, interpreter=one) for one in INTERPRETERS] for _ in range(rounds)]
+    costs = [[hiercode(line, *more, "--jobs", 1, interpreter=one) for one in INTERPRETERS] for _ in range(rounds)]
     (seconds, megabytes), (release_seconds, release_megabytes) = np.median(costs, axis=0)
     print(
         f"{title}: {seconds:.1f} s, {megabytes:.0f} MB; the release {release_seconds:.1f} s, "

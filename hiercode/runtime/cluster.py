@@ -93,9 +93,9 @@ def _checked_call() -> Callable[..., tuple[str | None, Any]]:
 
         found = "no hiercode"
         try:
-            import hiercode
+            from hiercode import __version__
 
-            found = hiercode.__version__
+            found = __version__
             from hiercode.runtime import cluster
 
             found += f" (code {cluster.code_digest()})"
