@@ -15,7 +15,7 @@ endif
 
 BRANK_FIGURES = $(addprefix brank-figure-,1 2 3 4 5)
 ALFARO_ITEMS = $(addprefix alfaro-,table-3 table-4 table-5 figure-1)
-.PHONY: help run data test lint reproduce brank alfaro whole-space bench bench-release peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
+.PHONY: help run data test lint reproduce brank alfaro study whole-space bench bench-release peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -61,7 +61,7 @@ $(BRANK)/odp7-sampled/run.json: configs/odp7.yaml | $(VENV)/installed
 $(BRANK)/odp71-sampled/run.json: configs/odp71.yaml | $(VENV)/installed
 	$(call experiment,odp,sample --config odp71)
 $(ALFARO)/main/run.json: configs/reuters.yaml | $(VENV)/installed
-	$(call experiment,reuters,weight --config reuters)
+	$(call experiment,reuters,weight --config reuters --baseline bpmll --baseline boostexter --baseline-repeats 3)
 $(ALFARO)/schemes/run.json: configs/reuters.yaml | $(VENV)/installed
 	$(call experiment,reuters,weight --config reuters --subset First9 --scheme all)
 $(ALFARO)/top-terms/run.json: configs/reuters.yaml | $(VENV)/installed
@@ -78,6 +78,7 @@ $(BRANK)/report/index.html: $(BRANK_RUNS)
 $(ALFARO)/report/index.html: $(ALFARO_RUNS)
 $(BRANK)/odp7/report/index.html: $(BRANK)/odp7/run.json
 $(ALFARO)/main/report/index.html: $(ALFARO)/main/run.json
+$(RESULTS)/study/report/index.html: $(RESULTS)/study/run.json
 $(RESULTS)/whole-space/report/index.html: $(RESULTS)/whole-space/checked
 %/report/index.html:
 	$(HIERCODE) report $*
@@ -90,6 +91,11 @@ $(BRANK_FIGURES): brank-%: $(BRANK)/odp7/report/index.html
 	@ls $(<D)/enumerate-$*.*
 $(ALFARO_ITEMS): alfaro-%: $(ALFARO)/main/report/index.html
 	@ls $(<D)/weight-$*.*
+
+$(RESULTS)/study/run.json: configs/weighting-study.yaml | $(VENV)/installed
+	$(call experiment,reuters goemotions,compare weighting-study)
+
+study: $(RESULTS)/study/report/index.html ## Does label-dependent weighting help? Twelve methods on five corpora
 
 $(RESULTS)/whole-space/exact/run.json: configs/odp7.yaml | $(VENV)/installed
 	$(call experiment,odp,enumerate --config odp7 --m all --no-select)

@@ -3,12 +3,24 @@
 A function imports its layers when it is called, so that none pays for another's libraries.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hiercode.config.convert import Settings
-from hiercode.config.load import build_config, bundled_folder, find_config, folder_name, overlay, read_config
+from hiercode.config.convert import Settings, mapping
+from hiercode.config.load import (
+    Document,
+    build_config,
+    bundled_folder,
+    find_config,
+    folder_name,
+    overlay,
+    read_config,
+    read_document,
+)
 from hiercode.config.schema import Config, Dataset
 from hiercode.core.errors import ConfigError, HiercodeError, some
 from hiercode.datasets.named import catalog
@@ -68,7 +80,9 @@ def read_batches(names: Sequence[str], overrides: Settings, out: Path | None) ->
     paths = [find_config(name) for name in names]
     batches: dict[Path, list[Job]] = {}
     for path in paths:
-        root, jobs = read_batch(path, out / path.stem if out and len(paths) > 1 else out, overrides, EXPERIMENTS)
+        root, jobs = read_batch(
+            read_document(path), out / path.stem if out and len(paths) > 1 else out, overrides, EXPERIMENTS
+        )
         batches.setdefault(out or root, []).extend(jobs)
     check_folders([job for jobs in batches.values() for job in jobs], batches)
     return batches
@@ -101,20 +115,72 @@ def preview_batches(
     return outcome
 
 
-def report(top: Path, out: Path | None = None) -> Path:
-    """Draw all finished results under a folder, and return the page."""
-    from hiercode.experiments.registry import EXPERIMENTS
-    from hiercode.report.page import Section, write_report
-    from hiercode.report.results import find_results
+def run(
+    config: str | PathLike[str] | Mapping[str, Any],
+    command: str | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+) -> dict[str, list[dict[str, Any]]]:
+    """Run an experiment, or all that a config lists, and return the tables by name.
 
-    sections = []
-    for result in find_results(top):
-        experiment = EXPERIMENTS[result.record.command]
-        parts = result.folder.relative_to(top).parts or (experiment.name,)
-        title = f"{'/'.join(parts)}: {experiment.name} on {result.dataset}"
-        settings = experiment.shown_settings(result.record.config)
-        sections.append(Section("-".join(parts), title, settings, experiment.report_items(result)))
-    return write_report(sections, out or top / "report")
+    As on the command line, results are stored, finished work is not done again, and a stopped run resumes.
+
+    Parameters
+    ----------
+    config : a YAML file, a bundled config's name, or a dict of the same keys.
+    command : "enumerate", "sample", "search", "weight" or "compare". None goes by the config's `command`, its
+        `experiments` or its `methods`.
+    out, jobs, scheduler, force : as the flags of those names.
+
+    Returns
+    -------
+    Each table is a list of rows, which `pandas.DataFrame` takes. Where several experiments ran, their tables of one
+    name are joined, and the field `experiment` tells the rows apart.
+
+    Examples
+    --------
+    >>> tables = run({"dataset": {"corpus": "demo"}, "coding": {"m": 1}}, "enumerate")
+    >>> tables["jaccard"][0]["matrices"]
+    36
+    """
+    from hiercode.config.batch import only_command, read_batch
+    from hiercode.config.yamltree import as_node
+    from hiercode.experiments import batch
+    from hiercode.experiments.registry import EXPERIMENTS
+    from hiercode.experiments.runner import Conditions, run_experiment
+
+    if isinstance(config, Mapping):
+        top, path = mapping(as_node(config, "config"), "a config"), Path("experiment")
+    else:
+        top, path = read_document(find_config(os.fspath(config)))
+    if command:
+        top = {key: node for key, node in top.items() if key != "experiments"} | {
+            "command": as_node(command, "command")
+        }
+    document, folder = Document(top, path), None if out is None else Path(out)
+    root, listed = read_batch(document, folder, {}, EXPERIMENTS)
+    conditions = Conditions(Workers(jobs, scheduler), force=force)
+    if only_command(document):
+        (job,) = listed
+        usual = root if "out" in top else Path("results", folder_name(job.config.name), job.command)
+        listed = [replace(job, folder=folder or usual)]
+        run_experiment(job.command, job.config, listed[0].folder, conditions)
+    else:
+        batch.check_folders(listed, [root])
+        batch.run_batch(listed, root, conditions, batch.Outcome(), debug=True)
+    return batch.typed_tables(listed, root)
+
+
+def report(top: Path, out: Path | None = None, column_width: bool = False, titles: bool = True) -> Path:
+    """Draw all finished results under a folder, and return the page."""
+    from hiercode.experiments.overview import overview
+    from hiercode.report.figures import Layout
+    from hiercode.report.page import write_report
+
+    return write_report(*overview(top), out or top / "report", Layout(column_width, titles))
 
 
 class Trained(NamedTuple):
@@ -170,7 +236,7 @@ def list_corpora() -> "Table":
     rows = []
     for name, description in catalog.DESCRIPTIONS.items():
         status = "built in"
-        if name in catalog.DOWNLOADS:
+        if name != "demo":
             status = "installed" if catalog.find(name) else "missing"
         rows.append([name, status, description])
     return Table("corpora", f"Data folder: {catalog.data_folder()}", ["corpus", "status", "content"], rows)

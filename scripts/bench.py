@@ -16,11 +16,12 @@ from unittest import mock
 import numpy as np
 from corpora import CLINC_FLAGS, splits
 from measuring import Cost, generate_corpus, hiercode, python, run_benchmarks, side_by_side, timed
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from hiercode import CodingMatrixClassifier, WeightedBinaryRelevance
+from hiercode import BoosTexter, BpMLL, CodingMatrixClassifier, WeightedBinaryRelevance
 from hiercode.cli import main as run_in_process
 from hiercode.coding import space
 from hiercode.coding.ballots import Ballots, cast_ballots
@@ -30,6 +31,7 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy, overlaps
 from hiercode.datasets.named.catalog import data_folder
 from hiercode.experiments import stages
 from hiercode.experiments.matrices import scoring
+from hiercode.features.matrices import document_frequencies, frequent_terms
 from hiercode.runtime.files import read_csv
 from hiercode.runtime.stopping import Stopper
 from hiercode.runtime.workers import Workers
@@ -162,6 +164,26 @@ def weight() -> None:
     print(f"weight --scheme rrfl: {one:.1f} s on one core; plain scikit-learn {plain:.0f} s; {plain / one:.1f} times")
 
 
+def formula() -> None:
+    lines = [["weight --config reuters --jobs 1 --force --scheme", one] for one in ("rf", "log2(2 + a / max(1, c))")]
+    named, written = np.median(
+        [[hiercode(*line, "--out", at).seconds for at, line in enumerate(lines)] for _ in range(5)], axis=0
+    )
+    print(f"weight with rf: {named:.1f} s; as a formula {written:.1f} s; {written / named:.2f} times")
+
+
+def rivals() -> None:
+    training = next(splits("reuters"))[0]
+    counts = CountVectorizer(stop_words="english").fit_transform(training.texts)
+    features = normalize(counts[:, frequent_terms(document_frequencies(counts), limit=686)])
+    labels = training.label_matrix(sorted(training.label_sizes())).toarray()
+    BpMLL(epochs=1).fit(features, labels)  # loads the compiled loop
+    estimators = OneVsRestClassifier(LinearSVC(dual=True, random_state=0)), BoosTexter(1000), BpMLL(100)
+    svm, boosting, network = side_by_side(*(partial(one.fit, features, labels) for one in estimators), rounds=5)
+    print(f"a fold of First9: LinearSVC {svm:.2f} s; BoosTexter {boosting:.1f} s, {boosting / svm:.0f} times; ", end="")
+    print(f"Bp-MLL {network:.1f} s, {network / svm:.0f} times")
+
+
 def cores() -> None:
     for schemes in ("idf,rf,rfl,rrfl", "rrfl"):
         line, rounds = f"weight --config reuters --scheme {schemes} --force --out {schemes}", []
@@ -217,4 +239,6 @@ def dask() -> None:
 
 
 if __name__ == "__main__":
-    run_benchmarks(__doc__, [kernel, shapes, solver, solver_with_avx2, weight, cores, scale, checkpoints, dask])
+    run_benchmarks(
+        __doc__, [kernel, shapes, solver, solver_with_avx2, weight, formula, rivals, cores, scale, checkpoints, dask]
+    )

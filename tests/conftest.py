@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import random
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def isolated(tmp_path, monkeypatch):
     """Each test runs in its own folder, with no corpus installed."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HIERCODE_DATA", str(tmp_path / "corpora"))
+    monkeypatch.setattr(sys, "path", list(sys.path))  # naming a module adds its folder
     monkeypatch.setenv("no_proxy", "*")
 
 

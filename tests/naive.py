@@ -9,6 +9,8 @@ from collections import Counter
 from fractions import Fraction
 from itertools import combinations, product
 
+import numpy as np
+
 
 def ancestors(path):
     return {path[:depth] for depth in range(len(path) + 1)}
@@ -112,3 +114,29 @@ def weight_fold(scheme, training, test, vocabulary_size, make_svm):
             guesses = svm.predict([vector(words, factors) for words, _ in test])
         wrong += sum(guess != (label in own) for guess, (_, own) in zip(guesses, test, strict=True))
     return wrong / (len(test) * len(every_label))
+
+
+def boostexter(present, labels, rounds):
+    """AdaBoost.MH's scores for the training documents, with every sum taken afresh. Both arguments are masks."""
+    signs, weights, smoothing = np.where(labels, 1, -1), np.full(labels.shape, 1 / labels.size), 1 / labels.size
+    scores = np.zeros(labels.shape)
+    for _ in range(rounds):
+        stumps = []
+        for has_term in present.T:
+            cost, votes = 0, np.zeros(labels.shape)
+            for branch in (has_term, ~has_term):
+                positive, negative = ((weights * side)[branch].sum(axis=0) for side in (labels, ~labels))
+                cost += np.sqrt(positive * negative).sum()
+                votes[branch] = np.log((positive + smoothing) / (negative + smoothing)) / 2
+            stumps.append((cost, votes))
+        least = min(cost for cost, _ in stumps)
+        votes = next(votes for cost, votes in stumps if cost <= least + 1e-7)
+        scores += votes
+        weights = weights * np.exp(-signs * votes)
+        weights /= weights.sum()
+    return scores
+
+
+def bpmll_error(row, has_label, to_hidden, hidden_bias, to_outputs, output_bias):
+    outputs = np.tanh(to_outputs @ np.tanh(row @ to_hidden + hidden_bias) + output_bias)
+    return np.mean([np.exp(lacked - own) for own in outputs[has_label] for lacked in outputs[~has_label]])

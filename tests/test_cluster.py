@@ -70,12 +70,15 @@ def test_an_unreachable_scheduler(cli):
 def test_a_cluster_gives_the_same_files_even_when_a_worker_dies(cli, dask):
     dask.add_worker(threads=2)
     doomed = dask.add_worker(threads=2)
+    write("own.py", "def factor(t):\n    return 1 + t.a\n")
+    write("study.yaml", "datasets: [{config: demo}]\nmethods: {svm: {}, own: {scheme: 'own:factor'}}\nrepeats: 1")
     lines = [
         "enumerate --config demo --m 1-5 --properties",
         "sample --config demo --n 999 --solver lanes",
         "search --config demo --m 4 --budget 999",
         "search --config demo --m 4 --budget 999 --space paper",
-        "weight --config demo --repeats 2 --solver lanes",
+        "weight --config demo --repeats 2 --solver lanes --baseline boostexter --baseline-repeats 1",
+        "compare study.yaml",
         WEIGHT,
     ]
     for number, line in enumerate(lines):

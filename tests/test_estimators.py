@@ -18,6 +18,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hiercode
 from hiercode import (
+    BoosTexter,
+    BpMLL,
     CodingMatrixClassifier,
     TermWeighter,
     WeightedBinaryRelevance,
@@ -35,6 +37,8 @@ X, Y = CountVectorizer().fit_transform(TEXTS), np.array(LABELS)
         CodingMatrixClassifier(),
         CodingMatrixClassifier(LogisticRegression(), code="one-vs-one", scheme="rf"),
         TermWeighter(),
+        BoosTexter(20),
+        BpMLL(),
         WeightedBinaryRelevance(),
         WeightedBinaryRelevance(LogisticRegression(), scheme=None),
     ]
@@ -48,7 +52,9 @@ def test_the_public_names():
     assert all(callable(getattr(hiercode, name)) for name in hiercode.__all__)
 
 
-@pytest.mark.parametrize("estimator", [CodingMatrixClassifier, TermWeighter, WeightedBinaryRelevance])
+@pytest.mark.parametrize(
+    "estimator", [BoosTexter, BpMLL, CodingMatrixClassifier, TermWeighter, WeightedBinaryRelevance]
+)
 def test_the_docstrings_example(estimator):
     (example,) = [found for found in doctest.DocTestFinder().find(estimator) if found.examples]
     assert doctest.DocTestRunner().run(example).failed == 0

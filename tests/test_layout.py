@@ -15,6 +15,7 @@ LAYERS = [
     "coding",
     "weighting",
     "learning",
+    "baselines",
     "estimators",
     "config",
     "datasets",
@@ -80,11 +81,11 @@ def test_every_form_of_import_is_seen(line):
     assert any(breaches("coding", imported) for imported in imported_modules(line, "hiercode.coding"))
 
 
-def test_the_library_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", page("docs/library.md"), re.DOTALL)
+def test_the_library_examples_run():
     names = {}
-    exec(example, names)
-    assert names["search"].best_score_ == 1
+    for example in re.findall(r"```python\n(.*?)```", page("docs/library.md"), re.DOTALL):
+        exec(example, names)
+    assert names["search"].best_score_ == 1 and names["scores"]
 
 
 def test_links_lead_somewhere():

@@ -1,5 +1,6 @@
 import hashlib
 import http.server
+import re
 import tarfile
 import threading
 from pathlib import Path
@@ -12,6 +13,7 @@ from hiercode.core.errors import DataError
 from hiercode.datasets.named import catalog
 from hiercode.datasets.named.odp import read_odp
 from hiercode.datasets.named.reuters import read_stories
+from hiercode.runtime.files import file_digest
 
 CONTENT = b"a corpus" * 20_000
 
@@ -49,11 +51,11 @@ def offer(monkeypatch, *urls):
 
 def test_fetch_falls_back_to_a_mirror(cli, server, monkeypatch):
     offer(monkeypatch, f"{server}/wrong", f"{server}/good")
-    assert "reuters  missing" in cli("data list").out
+    assert re.search("reuters +missing", cli("data list").out)
     cli("data fetch reuters")
     assert [path.read_bytes() for path in Path("corpora").iterdir()] == [CONTENT]
     assert Path("corpora/reuters21578.tar.gz").stat().st_mode == write("usual", "").stat().st_mode
-    assert "reuters  installed" in cli("data list").out
+    assert re.search("reuters +installed", cli("data list").out)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +94,16 @@ def test_reuters_packed_and_unpacked(real, monkeypatch, tmp_path):
     Path("reuters21578/reut2-021.sgm").unlink()
     with pytest.raises(DataError, match="21,000 stories"):
         read_stories(Path("reuters21578"))
+
+
+@pytest.mark.parametrize(("name", "sizes"), [("clinc150", "15,000, and 4,500"), ("goemotions", "43,410, and 5,427")])
+def test_a_bundled_config_reads_the_files_that_fetch_checks(cli, real, name, sizes):
+    assert f"hiercode data fetch {name}" in cli(f"data check --config {name}", status=1).err
+    for download in catalog.DOWNLOADS[name]:
+        assert file_digest(real(download.path)) == download.sha256 and download.urls[0].endswith(
+            Path(download.path).name
+        )
+    assert sizes in cli(f"data check --config {name}").out
 
 
 def test_first3_to_first9(cli, real):

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import rows_of, write, write_documents
+from matplotlib.image import imread
 
 from hiercode.experiments.matrices.figures import coding_figures, exponential_fit
+from hiercode.report.figures import Layout, house_style
 from hiercode.report.results import Result
 from hiercode.report.table import Table
 
@@ -62,6 +64,40 @@ def test_a_report_harms_no_other_file_and_shows_no_altered_result(cli):
     assert "not written by hiercode" in cli("report o", status=1).err
     write("o/folds.csv", "altered")
     assert "folds.csv changed after the run" in cli("report o --out elsewhere", status=1).err
+
+
+def test_the_page_opens_with_findings_sets_variants_side_by_side_and_repeats_nothing(cli):
+    grid = "{command: weight, grid: {svm.c: [0.01, 1, 100]}}"
+    write("c.yaml", f"dataset: {{data: {write_documents(noise=30)}}}\nweighting.repeats: 1\nexperiments: [{grid}]")
+    cli("run c.yaml --out o")
+    cli("report o")
+    text = Page("o/report/index.html").text
+    assert text.index("The lowest Hamming loss is") < text.index("svm.c") < text.index("Table 3")
+    assert text.count("Table 3") == 1 and len(list(Path("o/report").glob("*table-3.md"))) == 3
+    (table,) = Path("o/report").glob("*variants.md")
+    for row in rows_of("o/weight.csv"):
+        c = float(row["experiment"].partition("=")[2])
+        assert re.search(rf"\| +{c} \|.*{float(row['hamming_loss']):.4f}", table.read_text())
+
+
+def test_no_p_value_pairs_measured_losses_with_quoted_ones(cli, real):
+    real("reuters21578.tar.gz")
+    cli("weight --scheme idf,rfl --repeats 1 --out o")
+    cli("report o")
+    (row,) = Path("o/report/weight-table-5.md").read_text().splitlines()[4:]
+    assert row.split()[1:4:2] == ["idf", "rfl"] and row.endswith("4.3e-06 |")  # the paper prints 4.2595e-6
+    assert "Table 4." not in Path("o/report/weight-table-4.tex").read_text()
+
+
+def test_figures_at_column_width_without_titles_or_empty_panels(cli):
+    cli("enumerate --config demo --m 1-2 --properties --no-select --out o")
+    cli("report o --column-width --no-titles")
+    assert {imread(path).shape[1] for path in Path("o/report").glob("*.png")} == {990}
+    with house_style(Layout(titles=False)):
+        _, histograms, separation, *_ = (plot.figure for plot in coding_figures(Result.open(Path("o"))))
+    assert not histograms.get_suptitle()
+    assert [axes.get_title()[:5] for axes in separation.axes if axes.images] == ["m = 2"] * 2
+    assert all(len(axes.patches[0].get_data().values) <= 100 for axes in histograms.axes)
 
 
 def test_names_stay_text():

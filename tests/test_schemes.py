@@ -10,9 +10,10 @@ from strategies import seeds
 
 from hiercode.core.errors import ConfigError
 from hiercode.core.significance import bootstrap_interval, holm, paired_t_test
-from hiercode.experiments.weight.report import example_weights
+from hiercode.experiments.weight.figures import example_weights
 from hiercode.weighting import published
-from hiercode.weighting.schemes import FACTORS, Scheme
+from hiercode.weighting.factors import FACTORS
+from hiercode.weighting.schemes import Scheme
 from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
 
 
@@ -120,8 +121,8 @@ def test_products_roots_and_top_terms():
         ("rrfl", "rf", "4.2013e-06"),
         ("rrfl", "idf", "2.5368e-05"),
         ("rfl", "rf", "2.0376e-07"),
-        ("rrfl", "Bp-MLL", "1.63e-02"),
-        ("rfl", "Bp-MLL", "3.74e-02"),
+        ("rrfl", "bpmll", "1.63e-02"),
+        ("rfl", "bpmll", "3.74e-02"),
         # The paper's Table 5 misprints these two; its text has the first.
         ("rfl", "idf", "4.2595e-06"),
         ("rf", "idf", "2.3143e-04"),

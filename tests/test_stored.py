@@ -8,7 +8,7 @@ from conftest import csv_files, rows_of, write, write_documents
 
 from hiercode.datasets import structures
 from hiercode.experiments import runner
-from hiercode.weighting import schemes
+from hiercode.weighting import factors
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 
@@ -50,8 +50,8 @@ def test_a_stored_search_needs_no_new_chain(cli, monkeypatch):
 def test_only_the_runs_that_used_the_earlier_bdc_are_done_again(cli, monkeypatch):
     line = f"weight --data {write_documents(noise=20)} --repeats 1"
     with monkeypatch.context() as earlier:
-        earlier.setattr(schemes, "_VERSIONS", {})
-        earlier.setitem(schemes.FACTORS, "bdc", schemes.icf)
+        earlier.delitem(factors.VERSIONS, "bdc")
+        earlier.setitem(factors.FACTORS, "bdc", factors.icf)
         cli(f"{line} --scheme rf,sqrt(bdc) --out with")
         cli(f"{line} --scheme rf --out without")
     wrong = csv_files("with")

@@ -5,6 +5,8 @@ import click
 from hiercode.cli import options
 from hiercode.cli.options import Invocation, together
 
+_FETCHED = ("odp", "reuters", "clinc150", "goemotions")
+
 
 @click.group()
 def data() -> None:
@@ -21,7 +23,7 @@ def list_() -> None:
 
 
 @data.command()
-@click.argument("names", nargs=-1, required=True, type=click.Choice(["odp", "reuters"]), metavar="odp|reuters...")
+@click.argument("names", nargs=-1, required=True, type=click.Choice(_FETCHED), metavar="|".join(_FETCHED) + "...")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),

@@ -1,4 +1,4 @@
-"""enumerate, sample, search, weight, run and report."""
+"""enumerate, sample, search, weight, compare, run and report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,26 +24,41 @@ def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None,
     return Conditions(Workers(jobs, scheduler), stopper, force)
 
 
+def _run_and_summarise(
+    command: str, invocation: Invocation, config_name: str | None, out: Path | None, running: dict[str, Any]
+) -> None:
+    conditions = _conditions(**running)
+
+    from hiercode import api
+
+    summary = api.run_experiment(command, config_name, invocation.flags(), out, conditions)
+    if not invocation.quiet:
+        click.echo("\n\n".join(table.text() for table in summary))
+
+
 def _experiment(name: str, help: str, *flags: Decorator) -> click.Command:
     @click.command(name, help=help)
-    @together(*flags, _solver, options.config_option, options.data_option)
+    @together(*flags, _learning, options.config_option, options.data_option)
     @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help=f"Default: results/<dataset>/{name}.")
     @together(options.seed_option, options.running, options.reading_test, options.hierarchy_option)
     @together(options.reading_labels, options.reading_texts)
     @click.pass_obj
     def command(invocation: Invocation, config_name: str | None, out: Path | None, **running: Any) -> None:
-        conditions = _conditions(**running)
-
-        from hiercode import api
-
-        summary = api.run_experiment(name, config_name, invocation.flags(), out, conditions)
-        if not invocation.quiet:
-            click.echo("\n\n".join(table.text() for table in summary))
+        _run_and_summarise(name, invocation, config_name, out, running)
 
     return command
 
 
-_solver = setting("--solver", "svm.solver", "liblinear, or lanes: 16 SVMs at once.", "NAME")
+_learning = together(
+    setting("--solver", "svm.solver", "liblinear, or lanes: 16 SVMs at once.", "NAME"),
+    setting(
+        "--learner",
+        "svm.learner",
+        "A scikit-learn classifier in the SVM's place, as in sklearn.svm:SVC.",
+        "MODULE:CLASS",
+    ),
+    setting("--parameter", "svm.parameters", "One of the learner's, as in kernel=linear.", "NAME=VALUE", multiple=True),
+)
 _sizes = setting("--m", "coding.m", "Columns in a matrix: 5, 1-8, 3,4,7 or all.", "SIZES")
 _validation_folds = setting(
     "--folds", "coding.folds", "Folds of the training documents, for choosing a matrix (default 5).", "N"
@@ -81,7 +96,7 @@ search = _experiment(
     setting("--m", "coding.m", "Columns in the matrix: 12, or several sizes such as 3-8.", "SIZES"),
     setting("--budget", "search.budget", "Candidate matrices to judge for each size (default 200000).", "N"),
     setting("--space", "search.space", "leaves (default), or the paper's listed columns: paper.", "NAME"),
-    setting("--decoder", "search.decoder", "vote, hamming, linear, hinge or exponential.", "NAME"),
+    setting("--decoder", "search.decoder", "vote, hamming, linear, hinge, exponential or MODULE:FUNCTION.", "NAME"),
     _validation_folds,
 )
 weight = _experiment(
@@ -91,7 +106,7 @@ weight = _experiment(
         "--scheme",
         "weighting.schemes",
         "One or more, joined by commas, of idf, rf, rfl, rrfl, tf, sidf, chi2, ig, gr, or, bns, nb, icf, bdc and igm; "
-        "a product such as 'idf*sqrt(rf)'; or all.",
+        "a formula such as 'idf*sqrt(rf)' or 'log2(2 + a / max(1, c))'; MODULE:FUNCTION; or all.",
         "NAMES",
         multiple=True,
     ),
@@ -107,7 +122,23 @@ weight = _experiment(
     ),
     setting("--folds", "weighting.folds", "Default 3.", "N"),
     setting("--repeats", "weighting.repeats", "Default 10.", "N"),
+    setting(
+        "--baseline", "weighting.baselines", "Also run the paper's rivals: bpmll,boostexter.", "NAMES", multiple=True
+    ),
+    setting("--baseline-repeats", "weighting.baseline_repeats", "Run them on the first N repeats alone.", "N"),
 )
+
+
+@click.command()
+@click.argument("config_name", metavar="CONFIG")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: results/<config>/compare.")
+@setting("--folds", "comparison.folds", "Default 3.", "N")
+@setting("--repeats", "comparison.repeats", "Default 5.", "N")
+@together(options.seed_option, options.running)
+@click.pass_obj
+def compare(invocation: Invocation, config_name: str, out: Path | None, **running: Any) -> None:
+    """Cross-validate a config's methods on its datasets, and test the differences."""
+    _run_and_summarise("compare", invocation, config_name, out, running)
 
 
 @click.command()
@@ -140,15 +171,17 @@ def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: DIR/report.")
+@click.option("--column-width", is_flag=True, help="Draw figures 3.3 inches wide, for one column of a paper.")
+@click.option("--titles/--no-titles", default=True, help="Whether figures have titles; a paper has captions.")
 @options.verbosity
 @click.pass_obj
-def report(invocation: Invocation, folder: Path, out: Path | None) -> None:
+def report(invocation: Invocation, folder: Path, out: Path | None, column_width: bool, titles: bool) -> None:
     """Draw figures, tables and one HTML page from results."""
     from hiercode import api
 
-    page = api.report(folder, out)
+    page = api.report(folder, out, column_width, titles)
     if not invocation.quiet:
         click.echo(page)
 
 
-COMMANDS = (enumerate_, sample, search, weight, run, report)
+COMMANDS = (enumerate_, sample, search, weight, compare, run, report)

@@ -58,7 +58,12 @@ def _own_files(invocation: Invocation) -> "Dataset":
 )
 @setting("--m", "model.m", "Columns of a dense, sparse or searched code; alone, it means search.", "N")
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
-@setting("--scheme", "model.scheme", "Term weights, fitted for each SVM, as in rrfl or 'sidf*sqrt(rf)'.", "NAME")
+@setting(
+    "--scheme",
+    "model.scheme",
+    "Term weights, fitted for each SVM, as in rrfl, 'sidf*sqrt(rf)' or any that weight takes.",
+    "NAME",
+)
 @setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME")
 @setting("--c", "model.c", "The cost of errors.", "NUMBER")
 @setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")

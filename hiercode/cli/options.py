@@ -96,7 +96,10 @@ verbosity = together(
     debug_option,
 )
 config_option = click.option(
-    "--config", "config_name", metavar="NAME|FILE", help="odp7, odp71, reuters, demo or a YAML file. Flags override it."
+    "--config",
+    "config_name",
+    metavar="NAME|FILE",
+    help="odp7, odp71, reuters, clinc150, goemotions, demo or a YAML file. Flags override it.",
 )
 seed_option = setting("--seed", "seed", "Fixes the documents, folds and SVMs (default 0).", "N")
 jobs_option = click.option(
@@ -127,7 +130,7 @@ reading_texts = together(
     setting(
         "--format",
         "dataset.format",
-        "csv, tsv, jsonl, json, xlsx, fasttext, libsvm or lines (default: by content).",
+        "csv, tsv, jsonl, json, xlsx, fasttext, libsvm, arff or lines (default: by content).",
         "NAME",
     ),
     setting("--delimiter", "dataset.delimiter", "Between fields (default: by content).", "CHAR"),
@@ -146,7 +149,12 @@ reading_labels = together(
     ),
     setting("--label-separator", "dataset.label_separator", "Between a document's labels, or none.", "TEXT"),
     setting("--path-separator", "dataset.path_separator", "Between the levels of a label, or none.", "TEXT"),
-    setting("--label-names", "dataset.label_names", "A name a line, for labels numbered from 0.", "FILE"),
+    setting(
+        "--label-names",
+        "dataset.label_names",
+        "A name a line, for labels numbered from 0; for ARFF, Mulan's XML.",
+        "FILE",
+    ),
 )
 hierarchy_option = setting(
     "--hierarchy", "dataset.hierarchy", "Nested YAML or JSON, or parent and child pairs.", "FILE"

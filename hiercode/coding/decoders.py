@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array
+from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import Hierarchy
 
 LOSSES: dict[str, Callable[[Array], Array]] = {
@@ -19,6 +20,8 @@ LOSSES: dict[str, Callable[[Array], Array]] = {
     "hamming": lambda u: (1 - np.sign(u)) / 2,
 }
 DECODERS = (*LOSSES, "vote")
+DecoderChoice = str | Callable[[Array, Array], Array]
+"""A name, or a function from decision values (documents × columns) and a code (classes × columns) to scores."""
 # The score of a class that a decoder never predicts. It is finite, so that arithmetic on it stays quiet.
 EXCLUDED = -1e30
 _DOCUMENTS_IN_CACHE = 256
@@ -50,8 +53,8 @@ class _Side:
 
 
 class Decoder:
-    def __init__(self, tree: Hierarchy, matrix: Array, name: str) -> None:
-        self._name = name
+    def __init__(self, tree: Hierarchy, matrix: Array, name: DecoderChoice) -> None:
+        self._name, self._matrix = name, matrix
         self._positive, self._negative = _Side(matrix > 0), _Side(matrix < 0)
         self._entries = np.count_nonzero(matrix, axis=1)
         self._excluded = (self._entries == 0) | np.array([bool(below) for below in tree.children])
@@ -68,12 +71,25 @@ class Decoder:
         return scores
 
     def _decode(self, decisions: Array) -> Array:
+        if callable(self._name):
+            return self._decode_with(self._name, decisions.T)
         if self._name == "vote":
             votes = np.where(decisions > 0, 1.0, -1.0)
             return (self._positive.add_up(votes) - self._negative.add_up(votes)).T
         loss = LOSSES[self._name]
         total = self._positive.add_up(loss(decisions)) + self._negative.add_up(loss(-decisions))
         return np.where(self._excluded, EXCLUDED, -total.T / np.maximum(self._entries, 1))
+
+    def _decode_with(self, function: Callable[[Array, Array], Array], decisions: Array) -> Array:
+        """The function sees only the rows of the classes that can be predicted."""
+        rows = self._matrix[~self._excluded].astype(np.float64)
+        given, wanted = np.asarray(function(decisions, rows), dtype=np.float64), (len(decisions), len(rows))
+        if given.shape != wanted or not np.isfinite(given).all():
+            found = f"the shape {given.shape}" if given.shape != wanted else "a value that is not finite"
+            raise ConfigError(f"The decoder {function} must give documents × classes scores, {wanted}, not {found}.")
+        scores = np.full((len(decisions), len(self._matrix)), -np.inf)
+        scores[:, ~self._excluded] = given
+        return scores
 
 
 def top_down(tree: Hierarchy, tree_code: Array, decisions: Array) -> Array:

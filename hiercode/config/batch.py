@@ -8,16 +8,18 @@ from pathlib import Path
 
 from hiercode.config.convert import TYPES, Settings, mapping, read_settings, resolve_path
 from hiercode.config.load import (
+    Document,
     build_config,
     bundled_folder,
     find_config,
     folder_name,
+    is_study,
     overlay,
     read_config,
-    read_top_level,
+    settings_of,
 )
 from hiercode.config.schema import Config
-from hiercode.config.yamltree import Node
+from hiercode.config.yamltree import Node, word
 from hiercode.core.errors import ConfigError, suggest
 
 MAX_EXPERIMENTS = 10_000
@@ -29,6 +31,9 @@ _SHORT_KEYS = {
     "n": "coding.n",
     "scheme": "weighting.schemes",
     "subset": "weighting.subsets",
+    "baseline": "weighting.baselines",
+    "learner": "svm.learner",
+    "parameters": "svm.parameters",
 }
 
 
@@ -40,24 +45,32 @@ class Job:
     place: str
 
 
-def read_batch(path: Path, out: Path | None, flags: Settings, commands: Collection[str]) -> tuple[Path, list[Job]]:
+def read_batch(
+    document: Document, out: Path | None, flags: Settings, commands: Collection[str]
+) -> tuple[Path, list[Job]]:
     """The batch's output folder and its jobs."""
-    top, base = read_top_level(path), read_config(path)
+    (top, path), base = document, settings_of(document)
     listed = top.get("experiments")
+    if command := only_command(document):
+        listed = Node([Node({"command": command}, command.place)], command.place)
     if not listed or not isinstance(listed.value, list) or not listed.value:
         raise ConfigError(
             f"{listed.place if listed else path}: 'experiments' must list what to run, as in "
             "'experiments: [{command: enumerate}]'."
         )
     home = Path() if path.parent == bundled_folder() else path.parent
-    root = out or resolve_path(_word(top["out"], "out") if "out" in top else f"results/{path.stem}", home)
+    root = out or resolve_path(word(top["out"], "out") if "out" in top else f"results/{path.stem}", home)
     return root, [job for entry in listed.value for job in _expand(entry, base, flags, path.parent, root, commands)]
 
 
-def _word(node: Node, key: str) -> str:
-    if not isinstance(node.value, str) or node.is_null:
-        raise ConfigError(f"{node.place}: '{key}' takes a single value.")
-    return node.value
+def only_command(document: Document) -> Node | None:
+    """That of a config which is one experiment and no list of them."""
+    top = document.top
+    if "command" in top and "experiments" in top:
+        raise ConfigError(f"{top['command'].place}: give either 'command' or a list of 'experiments'.")
+    if is_study(document) and not ("command" in top or "experiments" in top):
+        return Node("compare", str(document.path))
+    return top.get("command")
 
 
 def _expand(
@@ -87,20 +100,20 @@ def _expand(
         point = dict(zip(axes, values, strict=True))
         chosen = fixed | point
         layers = [read_settings(nodes, home, _ENTRY_KEYS) for nodes in (fixed, point)]
-        command = _word(chosen["command"], "command") if "command" in chosen else ""
+        command = word(chosen["command"], "command") if "command" in chosen else ""
         if command not in commands:
             place = chosen.get("command", entry).place
             raise ConfigError(f"{place}: an experiment needs a known 'command'. {suggest(command, commands)}")
         try:
             start = base
             if "config" in chosen:
-                start = overlay(base, read_config(find_config(_word(chosen["config"], "config"), home)))
+                start = overlay(base, read_config(find_config(word(chosen["config"], "config"), home)))
             config = build_config(overlay(overlay(start, layers[0] | layers[1]), flags))
         except ConfigError as error:
             raise ConfigError(f"{entry.place}: {error}") from None
         folder = root / folder_name(config.name) / command
         if "folder" in fixed:
-            folder = root / _word(fixed["folder"], "folder")
+            folder = root / word(fixed["folder"], "folder")
         unnamed = [] if "folder" in fixed else told_apart
         varied = [f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed]
         jobs.append(Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place))

@@ -2,14 +2,23 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from hiercode.config.convert import SECTIONS, Settings, mapping, read_settings
 from hiercode.config.schema import Config
+from hiercode.config.study import STUDY_KEYS, read_study
 from hiercode.config.yamltree import Node, read_yaml
 from hiercode.core.errors import ConfigError, DataError, suggest
 from hiercode.runtime.textfiles import STDIN
 
-BATCH_KEYS = ("out", "experiments")
+BATCH_KEYS = ("out", "experiments", "command")
+
+
+class Document(NamedTuple):
+    """A config whose values are still text."""
+
+    top: dict[str, Node]
+    path: Path  # gives it its name, and the folder that its paths start from
 
 
 def bundled_folder() -> Path:
@@ -27,17 +36,40 @@ def find_config(name: str, folder: Path = Path()) -> Path:
     raise ConfigError(f"'{folder / name}' is neither a file nor a bundled config. {suggest(name, bundled)}")
 
 
-def read_top_level(path: Path) -> dict[str, Node]:
+def read_document(path: Path) -> Document:
     try:
-        return mapping(read_yaml(path), "a config")
+        return Document(mapping(read_yaml(path), "a config"), path)
     except DataError as error:
         raise ConfigError(str(error)) from error
 
 
 def read_config(path: Path) -> Settings:
-    settings = read_settings(read_top_level(path), path.parent, BATCH_KEYS)
-    if settings.get("dataset.corpus") in ("odp", "reuters"):
+    return settings_of(read_document(path))
+
+
+def settings_of(document: Document) -> Settings:
+    top, path = document
+    settings = _without_study(document)
+
+    def make_config(name: str | None, overrides: Settings) -> Config:
+        base = _without_study(read_document(find_config(name, path.parent))) if name else {}
+        return build_config(overlay(base, overrides))
+
+    if is_study(document):
+        settings |= read_study(top, path.parent, make_config)
         settings.setdefault("name", path.stem)
+    return settings
+
+
+def is_study(document: Document) -> bool:
+    return "methods" in document.top or "datasets" in document.top
+
+
+def _without_study(document: Document) -> Settings:
+    read_elsewhere = (*BATCH_KEYS, *STUDY_KEYS) if is_study(document) else BATCH_KEYS
+    settings = read_settings(document.top, document.path.parent, read_elsewhere)
+    if settings.get("dataset.corpus") not in (None, "demo"):
+        settings.setdefault("name", document.path.stem)
     return settings
 
 
@@ -59,6 +91,12 @@ def build_config(settings: Settings) -> Config:
         for section, kind in SECTIONS.items()
     }
     dataset = sections["dataset"]
+    if sections["svm"].parameters and not sections["svm"].learner:
+        raise ConfigError(
+            "--parameter (svm.parameters) goes with --learner. The built-in SVM takes svm.c and the like."
+        )
+    if sections["comparison"].datasets and not (dataset.corpus or dataset.data):
+        return Config(name=settings["name"], seed=settings.get("seed", 0), **sections)
     if bool(dataset.corpus) == bool(dataset.data):
         raise ConfigError(
             "Give the data in one way: --data FILE, or one of dataset.data and dataset.corpus in a config."

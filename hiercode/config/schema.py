@@ -3,23 +3,27 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NewType
+from typing import Any, Literal, NewType
 
 from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.learning.svm import SolverName, Svm
+from hiercode.runtime.usercode import UserCode
 
 Sizes = NewType("Sizes", str)
 Topics = NewType("Topics", tuple[ClassPath, ...])
 DecoderName = Literal["vote", "hamming", "linear", "hinge", "exponential"]
-Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm", "lines"]
+Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm", "arff", "lines"]
+RivalName = Literal["bpmll", "boostexter"]
 
 MAX_SIZE = 10_000
+# In the tables of `compare`: the method that is always shown, and the dataset of the tests across datasets.
+TRIVIAL, ALL_DATASETS = "trivial", "all"
 
 
 @dataclass(frozen=True)
 class Dataset:
-    corpus: Literal["odp", "reuters", "demo"] | None = None
+    corpus: Literal["odp", "reuters", "clinc150", "goemotions", "enron", "medical", "bibtex", "demo"] | None = None
     topics: Topics | None = None
     train_per_class: int | None = None
     test_per_class: int | None = None
@@ -45,6 +49,9 @@ class Dataset:
     id_column: str | None = None
     path_separator: str | None = None
     label_separator: str | None = None
+
+    def files(self) -> dict[str, Path]:
+        return {role: value for role, value in vars(self).items() if isinstance(value, Path)}
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class Coding:
 class Search:
     budget: int = 200_000
     space: Literal["leaves", "paper"] = "leaves"
-    decoder: DecoderName | None = None
+    decoder: DecoderName | UserCode | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,8 @@ class Weighting:
     subsets: tuple[str, ...] = ()
     folds: int = 3
     repeats: int = 10
+    baselines: tuple[RivalName, ...] = ()
+    baseline_repeats: int | None = None
 
 
 @dataclass(frozen=True)
@@ -93,11 +102,41 @@ class ModelOptions:
     terms: Literal["words", "rich"] | None = None
     code: str | None = None
     m: int | None = None
-    decoder: DecoderName | None = None
+    decoder: DecoderName | UserCode | None = None
     scheme: str | None = None
     metric: Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None = None
     c: float | None = None
     solver: SolverName = "lanes"
+
+
+@dataclass(frozen=True)
+class Method(ModelOptions):
+    """One of those that `compare` runs. Whatever is left out has its default, unless `tune` is set."""
+
+    counts: Literal["raw", "sublinear", "binary"] | None = None
+    lead_weight: int | None = None
+    threshold: float | None = None
+    at_least_one: bool = False
+    tune: bool = False
+    learner: UserCode | None = None
+    baseline: RivalName | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)  # of the learner or the baseline
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One of the datasets of `compare`."""
+
+    dataset: Dataset
+    use_test: bool  # whether its test documents take the place of folds
+
+
+@dataclass(frozen=True)
+class Comparison:
+    datasets: dict[str, Compared] = field(default_factory=dict)
+    methods: dict[str, Method] = field(default_factory=dict)
+    folds: int = 3
+    repeats: int = 5
 
 
 @dataclass(frozen=True)
@@ -111,16 +150,18 @@ class Config:
     search: Search = field(default_factory=Search)
     weighting: Weighting = field(default_factory=Weighting)
     model: ModelOptions = field(default_factory=ModelOptions)
+    comparison: Comparison = field(default_factory=Comparison)
 
 
 # Whole numbers are at least 1 and other numbers above 0, unless listed here.
-AT_LEAST = {"seed": 0, "coding.folds": 2, "weighting.folds": 2}
+AT_LEAST = {"seed": 0, "coding.folds": 2, "weighting.folds": 2, "comparison.folds": 2, "method.threshold": -1000}
 BELOW = {
     "seed": 2**32,
     "dataset.test_share": 1,
     "coding.confidence": 1,
     "coding.folds": 2**15,
     "weighting.folds": 2**15,
+    "comparison.folds": 2**15,
 }
 
 

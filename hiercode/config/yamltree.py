@@ -4,9 +4,14 @@ PyYAML's own loading reads `NO` as false and `010` as 8, lets a duplicate key wi
 without bound. So we build from its events, and callers convert each scalar by the type they expect.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Number
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import yaml
 
 from hiercode.core.errors import ConfigError, HiercodeError
@@ -102,6 +107,35 @@ def _mapping(items: list[Node], error: type[HiercodeError]) -> dict[str, Node]:
         else:
             own[key.value] = replace(value, place=key.place)
     return merged | own
+
+
+def word(node: Node, key: str) -> str:
+    if not isinstance(node.value, str) or node.is_null:
+        raise ConfigError(f"{node.place}: '{key}' takes a single value.")
+    return node.value
+
+
+def as_node(value: Any, place: str) -> Node:
+    """Python's values as if they had been read from YAML. A function or class is written as MODULE:NAME."""
+    if isinstance(value, Mapping):
+        return Node({str(key): as_node(below, f"{place}[{key!r}]") for key, below in value.items()}, place)
+    if isinstance(value, list | tuple | range):
+        return Node([as_node(item, f"{place}[{position}]") for position, item in enumerate(value)], place)
+    if callable(value):
+        reference = f"{getattr(value, '__module__', '')}:{getattr(value, '__qualname__', '<object>')}"
+        if "<" in reference or reference.startswith("__main__:"):
+            raise ConfigError(
+                f"{place}: a stored result must notice when its code changes, so define this in a module of its own "
+                "and pass the function or class itself. The estimators take any callable."
+            )
+        return Node(reference, place)
+    if not isinstance(value, str | Number | PathLike | np.generic | None):
+        raise ConfigError(
+            f"{place}: a config holds text, numbers, lists and mappings, not a {type(value).__name__}. "
+            "For a learner, give its class and its 'parameters'."
+        )
+    text = "null" if value is None else str(value)
+    return Node(text.strip(), place, value is None, text)
 
 
 def nested_paths(node: Node, above: ClassPath = ()) -> list[ClassPath]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hiercode.core.arrays import Array
+from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath, overlap
+
+LOSSES = ("hamming_loss",)  # the metrics of which lower is better
 
 
 def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:
@@ -30,6 +32,12 @@ def hierarchical_scores(truths: Sequence[ClassPath], guesses: Sequence[ClassPath
 def confusion(truth: Array, guess: Array) -> Array:
     """True positives, false positives and false negatives, summed over the first axis of two masks."""
     return np.array([(truth & guess).sum(axis=0), (~truth & guess).sum(axis=0), (truth & ~guess).sum(axis=0)])
+
+
+def sparse_confusion(truth: Matrix, guess: Matrix) -> Array:
+    """The same for two sparse masks."""
+    hits, true, guessed = (np.asarray(mask.sum(axis=0)).ravel() for mask in (truth.multiply(guess), truth, guess))
+    return np.array([hits, guessed - hits, true - hits])
 
 
 def f1(counts: Array) -> Array:

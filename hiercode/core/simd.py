@@ -26,12 +26,13 @@ WIDTH = 128
 _CACHE_LINE = 64
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], reorders_sums: bool = False) -> Callable[..., Any]:
     """Serial and free of the GIL, so that threads scale. Cached only where a cache can be written."""
+    options = {"nogil": True, "fastmath": {"reassoc"} if reorders_sums else False}
     try:
-        return numba.njit(nogil=True, cache=True)(function)
+        return numba.njit(cache=True, **options)(function)
     except RuntimeError:
-        return numba.njit(nogil=True)(function)
+        return numba.njit(**options)(function)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError, counted, some
-from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names
+from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names, usual_fields
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
 from hiercode.datasets.structures import Nested, nested_cell
 from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import notice
 
-_ROLES = ("text_columns", "label_columns")
 _REJECTIONS = {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "discard", "discarded"}
 _VERDICTS = _REJECTIONS | {"accept", "accepted", "approve", "approved"}
 _ROWS_TO_JUDGE_BY = 100
@@ -46,14 +45,15 @@ def open_documents(
     usual: Mapping[str, Any] | None = None,
 ) -> DocumentFile:
     """`usual` names the training file's fields, which are taken here too if this file has them."""
-    remembered: dict[str, Any] = {
-        role: tuple(names) for role, names in (usual or {}).items() if role in _ROLES and not getattr(dataset, role)
-    }
+    remembered = usual_fields(dataset, usual or {})
     may_be_plain = not (label or dataset.format or dataset.text_columns or dataset.delimiter or dataset.features)
-    table = open_table(path, replace(dataset, **remembered), key, streaming, may_be_plain)
+    table = open_table(path, dataset, key, streaming, may_be_plain, usual)
+    if table.attributes:
+        dataset = replace(dataset, text_columns=(), label_columns=(), id_column=None)
     dataset = replace(dataset, **{role: names for role, names in remembered.items() if has_fields(table.fields, names)})
     fields = choose_fields(table.source, table.fields, dataset, text, label, (usual or {}).get("id_column"))
-    notice(f"{table.source}: {'LIBSVM features and labels' if table.is_libsvm else fields}.")
+    if not table.attributes:
+        notice(f"{table.source}: {'LIBSVM features and labels' if table.holds_features else fields}.")
     header_in_doubt = table.header_place and not known_names(table.fields, dataset)
     if header_in_doubt:
         notice(f"{table.source}: took {table.header_place} as the header. If it is a document, add --no-header.")

@@ -1,14 +1,15 @@
 """Which of a table's fields hold the text, the labels and the id."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError, some, suggest
 
 # Text fields are joined in this order, so that a title leads wherever the file has it.
 TEXT = ("title", "subject", "headline", "text", "body", "content", "description", "abstract", "message", "sentence")
+TOKENS = ("token", "tokens", "words")  # the text as a list, taken where there is no other
 # The first group that a table has any of supplies the label.
 LABEL = (
     ("label", "labels"),
@@ -40,6 +41,12 @@ def known_names(cells: Sequence[str], dataset: Dataset) -> int:
     return len(set(map(_plain, cells)) & (_USUAL | asked))
 
 
+def usual_fields(dataset: Dataset, usual: Mapping[str, Any]) -> dict[str, Any]:
+    """The training file's text and label fields, as settings, where no flag names others."""
+    roles = ("text_columns", "label_columns")
+    return {role: tuple(usual[role]) for role in roles if role in usual and not getattr(dataset, role)}
+
+
 def has_fields(fields: Sequence[str], names: Sequence[str]) -> bool:
     known = set(map(_plain, fields))
     return all(_plain(name) in known or _is_nested(fields, name) for name in names)
@@ -49,11 +56,11 @@ def choose_fields(
     source: str, fields: list[str], dataset: Dataset, text: bool = True, label: bool = True, usual_id: str | None = None
 ) -> Fields:
     """`text` and `label` say which of them the caller needs. `usual_id` held the ids of the training file."""
-    texts = [field for name in dataset.text_columns for field in _named(source, fields, name, "--text-column")]
+    texts = [field for name in dataset.text_columns for field in named_fields(source, fields, name, "--text-column")]
     labels = []
     for name in dataset.label_columns if label else ():
-        labels += [name] if _is_nested(fields, name) else _named(source, fields, name, "--label-column")
-    ids = _named(source, fields, dataset.id_column, "--id-column") if dataset.id_column else []
+        labels += [name] if _is_nested(fields, name) else named_fields(source, fields, name, "--label-column")
+    ids = named_fields(source, fields, dataset.id_column, "--id-column") if dataset.id_column else []
     free = [field for field in fields if field not in texts + labels + ids]
     if label and not labels:
         objects = dict.fromkeys(field.partition(".")[0] for field in free if "." in field)
@@ -61,6 +68,8 @@ def choose_fields(
     if not texts:
         texts = [field for name in TEXT for field in free if _is(field, name)]
         others = [field for field in free if not _is_within(field, labels) and _plain(field) not in _USUAL]
+        if not texts and text and len(others) > 1:
+            texts = [field for field in others if _plain(field) in TOKENS][:1]
         if not texts and text and len(others) == 1 and (labels or not label):
             texts = others
     if not ids:
@@ -113,7 +122,7 @@ def _usual_labels(source: str, fields: list[str]) -> list[str]:
     return [levels[number] for number in sorted(levels)]
 
 
-def _named(source: str, fields: list[str], name: str, flag: str) -> list[str]:
+def named_fields(source: str, fields: list[str], name: str, flag: str) -> list[str]:
     """By name, else by number from 1, else by a range of numbers."""
     if name in fields:
         return [name]

@@ -1,7 +1,7 @@
 """One labelled file: its documents and features, and its labels as paths that are still spelled as written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from hiercode.datasets import labels
 from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.documents import Document, open_documents
-from hiercode.datasets.features import parse_libsvm, read_features
+from hiercode.datasets.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.structures import with_structures_read
 from hiercode.runtime.notices import notice
@@ -46,6 +46,8 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
     documents = _without_errors(table.source, list(opened.documents))
     if not documents:
         raise DataError(f"{table.source} is empty: it has no documents. Give a file with a row per document.")
+    if table.attributes:  # the file of names has been used, to find the labels among them
+        dataset = replace(dataset, label_names=None)
     numbered = _read_label_names(dataset.label_names) if dataset.label_names else usual.get("label_names", {})
     separator = dataset.label_separator or usual.get("label_separator")
     mark = dataset.path_separator or table.path_separator or usual.get("path_separator")
@@ -58,7 +60,7 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
             names = [labels.indicated(document, fields) for document in documents]
         else:
             names, separator = _names_from_cells(table.source, fields[0], documents, separator, mark, finder)
-        if table.is_libsvm:
+        if table.holds_features and not table.attributes:
             names = labels.as_known_numbers(names, numbered or (finder.spellings if finder else ()))
         if dataset.label_names:
             _check_numbers(names, numbered, dataset.label_names, table.source, documents)
@@ -74,6 +76,7 @@ def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapp
         "label_separator": separator,
         "bare_names": dataset.hierarchy is not None,
         "label_names": numbered,
+        **table.attributes,
     }
     if finder and finder.aliases:
         reading["class_ids"] = finder.aliases
@@ -101,7 +104,10 @@ def _without_errors(source: str, documents: list[Document]) -> list[Document]:
 
 def _features(table: Table, documents: list[Document], path: Path | None) -> Matrix | None:
     if path is None:
-        return parse_libsvm(table.source, documents) if table.is_libsvm else None
+        if not table.holds_features:
+            return None
+        features = parse_libsvm(table.source, documents)
+        return with_width(features, table.width) if table.width else features
     features = read_features(path)
     if features.shape[0] != len(documents):
         raise DataError(

@@ -1,12 +1,12 @@
 """From a config's `dataset` section to a corpus, its fingerprint and its split."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from hiercode.config.schema import Dataset
-from hiercode.core.errors import DataError, counted
+from hiercode.core.errors import ConfigError, DataError, counted
 from hiercode.core.splits import hold_out
 from hiercode.datasets import corrections
 from hiercode.datasets.corpus import Corpus
@@ -22,6 +22,7 @@ from hiercode.runtime.textfiles import STDIN, reading, standard_input
 
 def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
     """`multilabel` is what the caller can use: a document may then have no label."""
+    dataset = _located(dataset)
     match dataset.corpus:
         case "odp":
             return read_odp(catalog.locate("odp"), dataset.topics)
@@ -36,6 +37,12 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
         return replace(read_user_corpus(dataset, multilabel), readers_version=max(versions))
 
 
+def _located(dataset: Dataset) -> Dataset:
+    if not (dataset.corpus or dataset.data):
+        raise ConfigError("This config lists 'datasets', which only 'hiercode compare' reads. Add --data FILE.")
+    return catalog.as_files(dataset) if dataset.corpus in catalog.AS_FILES else dataset
+
+
 def load_as_drawn(dataset: Dataset, seed: int) -> Corpus:
     """For commands that hold out no test share: only a test file or a number per class sets documents aside."""
     corpus = load_corpus(dataset, multilabel=False)
@@ -44,7 +51,8 @@ def load_as_drawn(dataset: Dataset, seed: int) -> Corpus:
 
 def fingerprint(dataset: Dataset) -> str:
     """A hash of every input's content, and of no path."""
-    inputs = {field.name: value for field in fields(dataset) if isinstance(value := getattr(dataset, field.name), Path)}
+    dataset = _located(dataset)
+    inputs = dataset.files()
     if dataset.corpus in catalog.DOWNLOADS:
         inputs["corpus"] = catalog.locate(dataset.corpus)
     return digest(json_bytes({role: _content(path) for role, path in inputs.items()}))

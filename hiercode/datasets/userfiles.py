@@ -54,7 +54,7 @@ def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
     test_file = read_labelled_file(testing, finder, train.reading)
     test = _to_corpus(test_file, finder, unlabelled_is_valid or corpus.is_multilabel)
     note_unseen_labels(test, set(sizes))
-    return _joined(corpus, test, train.table.is_libsvm)
+    return _joined(corpus, test, train.table.holds_features)
 
 
 def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any]) -> Corpus:
@@ -118,12 +118,15 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
     return corpus
 
 
-def _joined(train: Corpus, test: Corpus, is_libsvm: bool) -> Corpus:
+def _joined(train: Corpus, test: Corpus, holds_features: bool) -> Corpus:
     features = None
     if (train.features is None) != (test.features is None):
         raise DataError(f"Of {train.source} and {test.source}, one holds text and one features. Give two of a kind.")
     if train.features is not None and test.features is not None:
-        parts = [train.features, with_width(test.features, train.features.shape[1]) if is_libsvm else test.features]
+        parts = [
+            train.features,
+            with_width(test.features, train.features.shape[1]) if holds_features else test.features,
+        ]
         if parts[0].shape[1] != parts[1].shape[1]:
             raise DataError(
                 f"--features has {parts[0].shape[1]:,} columns and --test-features {parts[1].shape[1]:,}. "

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hiercode.coding import codes
-from hiercode.coding.decoders import DECODERS
+from hiercode.coding.decoders import DECODERS, DecoderChoice
 from hiercode.core.arrays import Array
 from hiercode.core.errors import some, suggest
 from hiercode.core.hierarchy import Hierarchy
@@ -19,7 +19,7 @@ from hiercode.estimators.scores import Paths, classes_and_root
 from hiercode.learning.problems import ColumnProblems
 from hiercode.learning.rules import Decoding
 from hiercode.learning.search import CodeChoice, build_code
-from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.schemes import Scheme, Written
 
 
 class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
@@ -31,8 +31,9 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
     code : "tree", "levels", "one-vs-rest", "one-vs-one", "dense", "sparse", "search", or an array of
         −1, 0 and +1 with a row for each of `classes_`.
     m : the number of columns of a dense, sparse or searched code. None scales it with the classes.
-    decoder : "exponential", "hinge", "linear", "hamming" or "vote".
-    scheme : a term weighting, such as "rf", fitted anew for each column. X must then be counts.
+    decoder : "exponential", "hinge", "linear", "hamming", "vote", or a function from decision values (documents ×
+        columns) and the code (classes × columns) to scores (documents × classes).
+    scheme : a term weighting, as `TermWeighter` takes, fitted anew for each column. X must then be counts.
     hierarchy : maps each label to its path. None reads the labels themselves as paths.
     separator : between the levels of a path. None keeps labels whole.
     budget : the candidates that "search" judges. None scales it with the matrix.
@@ -56,8 +57,8 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         *,
         code: Any = "tree",
         m: int | None = None,
-        decoder: str = "exponential",
-        scheme: str | None = None,
+        decoder: DecoderChoice = "exponential",
+        scheme: Written | None = None,
         hierarchy: Paths | None = None,
         separator: str | None = "/",
         budget: int | None = None,
@@ -76,7 +77,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> "CodingMatrixClassifier":
-        if self.decoder not in DECODERS:
+        if not callable(self.decoder) and self.decoder not in DECODERS:
             raise ValueError(f"Unknown decoder {self.decoder!r}. {suggest(str(self.decoder), DECODERS)}")
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
         learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))

@@ -13,9 +13,13 @@ from hiercode.learning.svm import DEFAULT_SVM
 from hiercode.runtime.workers import Workers
 
 
-def learner_for(estimator: Any, random_state: Any, n_jobs: int | None, is_dense: bool) -> Learner:
+def seed_from(random_state: Any) -> int:
     is_seed = isinstance(random_state, int | np.integer)
-    seed = int(random_state if is_seed else check_random_state(random_state).randint(2**31 - 1))
+    return int(random_state if is_seed else check_random_state(random_state).randint(2**31 - 1))
+
+
+def learner_for(estimator: Any, random_state: Any, n_jobs: int | None, is_dense: bool) -> Learner:
+    seed = seed_from(random_state)
     solver = svm_solver(DEFAULT_SVM, seed) if estimator is None else ScikitLearn(estimator, seed, is_dense)
     return Learner(solver, Workers.from_n_jobs(n_jobs))
 

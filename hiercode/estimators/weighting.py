@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hiercode.core.arrays import Array
 from hiercode.core.hierarchy import ClassPath
-from hiercode.estimators.inputs import as_sets, checked_features, checked_labels, mixed_accuracy
+from hiercode.estimators.inputs import checked_features, checked_labels
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
+from hiercode.estimators.multilabel import MultiLabelClassifier
 from hiercode.features.matrices import scaled
 from hiercode.learning.problems import LabelProblems
 from hiercode.learning.rules import Thresholding
-from hiercode.weighting.schemes import Scheme
+from hiercode.weighting.schemes import Scheme, Written
 from hiercode.weighting.statistics import Cells, TermStatistics
 
 
@@ -24,7 +25,8 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scheme : such as "rf", "bns", "idf*sqrt(chi2)" or "rf@100".
+    scheme : such as "rf", "idf*sqrt(chi2)", "rf@100" or "log2(2 + a / max(1, c))"; or a function from a label's
+        counts (`.a`, `.b`, `.c`, `.d`, `.N`, `.K`, `.mean_of_others`, `.median_of_others`) to a factor per term.
     label : whose factors to use. None takes the second of two classes, and otherwise each term's
         largest factor over all labels.
     normalise : whether rows end at unit length.
@@ -39,7 +41,7 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     [1.0, 2.0]
     """
 
-    def __init__(self, scheme: str = "rf", *, label: Any = None, normalise: bool = True) -> None:
+    def __init__(self, scheme: Written = "rf", *, label: Any = None, normalise: bool = True) -> None:
         self.scheme = scheme
         self.label = label
         self.normalise = normalise
@@ -69,7 +71,7 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
+class WeightedBinaryRelevance(MultiLabelClassifier):
     """A binary classifier per label, each on term counts weighted for that label.
 
     y may be a matrix of 0 and 1, a set or list of labels per document, or one class per document.
@@ -78,7 +80,7 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : any binary classifier, cloned for each label. None is a linear SVM.
-    scheme : such as "rrfl" or "idf*sqrt(rf)". None leaves X as it is.
+    scheme : such as "rrfl", or any other that `TermWeighter` takes. None leaves X as it is.
     threshold : a label is given where its decision value is above this.
     at_least_one : whether a document with no such label gets its best one.
     random_state, n_jobs : as elsewhere in scikit-learn.
@@ -98,7 +100,7 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         self,
         estimator: Any = None,
         *,
-        scheme: str | None = "rrfl",
+        scheme: Written | None = "rrfl",
         threshold: float = 0.0,
         at_least_one: bool = False,
         random_state: Any = 0,
@@ -115,8 +117,7 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
         learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
-        self.classes_, mask, self._form, self._dtype = checked_labels(self, X, y)
-        self._ensemble = learner.fit(LabelProblems(X, mask, scheme))
+        self._ensemble = learner.fit(LabelProblems(X, self._learn_labels(X, y), scheme))
         warn_if_unconverged(learner)
         return self
 
@@ -124,33 +125,10 @@ class WeightedBinaryRelevance(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._ensemble.decisions(checked_features(self, X, reset=False, as_counts=self.scheme is not None))
 
-    def decision_function(self, X: Any) -> Array:
-        """A value per label; for two exclusive classes, the second's less the first's."""
-        decisions = self._decisions(X)
-        return decisions[:, 1] - decisions[:, 0] if self._form == "classes" and len(self.classes_) == 2 else decisions
-
-    def predict(self, X: Any) -> Any:
-        decisions = self._decisions(X)
-        if self._form == "classes":
-            return self.classes_[decisions.argmax(axis=1)]
-        paths: list[ClassPath] = [(str(label),) for label in self.classes_]
-        chosen = Thresholding(paths, self.threshold, self.at_least_one).choose(decisions)
-        if self._form == "sets":
-            return [self.classes_[row].tolist() for row in chosen]
-        return sparse.csr_matrix(chosen, dtype=self._dtype) if self._form == "sparse" else chosen.astype(self._dtype)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of documents whose labels are all right."""
-        check_is_fitted(self)
-        if self._form == "classes" and self.classes_.dtype == object:
-            return mixed_accuracy(y, self.predict(X), sample_weight)
-        if self._form != "sets":
-            return super().score(X, y, sample_weight)
-        right = [truth == set(guess) for truth, guess in zip(as_sets(y), self.predict(X), strict=True)]
-        return float(np.average(right, weights=sample_weight))
+    def _rule(self, labels: list[ClassPath]) -> Thresholding:
+        return Thresholding(labels, self.threshold, self.at_least_one)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         tags.input_tags.positive_only = tags.classifier_tags.poor_score = self.scheme is not None
         return tags

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from hiercode.config.batch import Job
 from hiercode.core.errors import ConfigError, FolderBusyError, HiercodeError, Stopped
 from hiercode.experiments.registry import EXPERIMENTS
 from hiercode.experiments.runner import LOG, Conditions, run_experiment
+from hiercode.report.results import Result
 from hiercode.runtime.files import csv_bytes, read_csv
 from hiercode.runtime.folders import OutputFolder
 from hiercode.runtime.notices import log_only, logged_to, notice
@@ -101,9 +103,24 @@ def _explained(error: Exception) -> str:
     return str(error) if isinstance(error, HiercodeError) else f"{type(error).__name__}: {error}"
 
 
+def _origin(folder: Path, root: Path) -> str:
+    return Path(os.path.relpath(folder, root)).as_posix()
+
+
 def _combined(jobs: list[Job], root: Path) -> list[list[str]]:
     rows = []
     for job in jobs:
-        origin = {"experiment": Path(os.path.relpath(job.folder, root)).as_posix(), "seed": str(job.config.seed)}
+        origin = {"experiment": _origin(job.folder, root), "seed": str(job.config.seed)}
         rows += [row | origin for row in read_csv(job.folder / f"{EXPERIMENTS[job.command].files[0]}.csv")]
     return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+
+
+def typed_tables(jobs: list[Job], root: Path) -> dict[str, list[dict[str, Any]]]:
+    """All files of these finished jobs, by name."""
+    folders = list(dict.fromkeys(job.folder for job in jobs))
+    tables: dict[str, list[dict[str, Any]]] = {}
+    for folder in folders:
+        origin = {"experiment": _origin(folder, root)} if len(folders) > 1 else {}
+        for name, rows in Result.open(folder).typed_tables().items():
+            tables.setdefault(name, []).extend(row | origin for row in rows)
+    return tables

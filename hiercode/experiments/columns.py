@@ -106,7 +106,7 @@ class ColumnStore:
         units = {(key := digest(batch.tobytes())[:16]): (key, batch) for batch in batches}
         seconds, shared = self._seconds_a_column * columns.shape[1], (self._folds, self._solver)
         trained = self._stages.run(Stage(self._name, _decide, shared, units, seconds, threads=in_lanes))
-        note_unconverged(sum(int(trained[f"{key}-unconverged"]) for key in units))
+        note_unconverged(sum(int(trained[f"{key}-unconverged"]) for key in units), self._solver)
         return np.hstack([trained[key] for key in units])
 
 

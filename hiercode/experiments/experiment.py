@@ -6,13 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hiercode.config.schema import Config, Features, parse_sizes
+from hiercode.config.schema import Config, Dataset, Features, parse_sizes
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.stages import Stages
 from hiercode.features.tfidf import TfIdf
+from hiercode.learning.solvers import NamedLearner, Solver
 from hiercode.report.results import Result
 from hiercode.report.table import Table
 from hiercode.runtime.notices import notice
+from hiercode.runtime.usercode import UserCode
 
 if TYPE_CHECKING:
     from hiercode.report.figures import Plot
@@ -43,6 +45,14 @@ class Plan(NamedTuple):
     run: Callable[[Stages], Tables]
 
 
+class Headline(NamedTuple):
+    """A run as one row, to be set beside the runs that measure the same."""
+
+    measure: str
+    values: dict[str, float]
+    lower_is_better: bool = False
+
+
 class Experiment(ABC):
     """A run's *parts* (sizes, or subsets and schemes) add up in one folder; its other settings must agree.
 
@@ -51,16 +61,22 @@ class Experiment(ABC):
 
     name: str
     version: int = 1  # raise it with any change that alters a result, so that no stale one is returned
-    settings: tuple[str, ...]  # dotted keys that decide a result, besides the seed, dataset, features and SVM
+    settings: tuple[str, ...] = ()  # dotted keys that decide a result, besides the seed, dataset, features and SVM
     files: tuple[str, ...]  # all that it may write, the main one first
-    usual_config: str  # for a run that names no data
+    usual_config: str | None = None  # for a run that names no data
     is_multilabel: bool = False
+    # If each unit's name covers all that decides it, runs with other settings can use the same checkpoints.
+    shares_checkpoints: bool = False
+
+    def datasets(self, config: Config) -> list[Dataset]:
+        return [config.dataset]
 
     @abstractmethod
     def parts(self, config: Config) -> list[str]: ...
 
     @abstractmethod
-    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan: ...
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
+        """`corpora` are its `datasets`, read."""
 
     @abstractmethod
     def summary(self, result: Result) -> list[Table]:
@@ -69,8 +85,15 @@ class Experiment(ABC):
     @abstractmethod
     def report_items(self, result: Result) -> "Iterator[Table | Plot]": ...
 
-    def current_name(self, part: str) -> str:
-        """A stored part under today's name, which differs where only that part's results have been corrected."""
+    @abstractmethod
+    def headline(self, result: Result) -> Headline: ...
+
+    @abstractmethod
+    def findings(self, result: Result) -> Iterator[str]:
+        """Sentences that say what the run shows."""
+
+    def current_name(self, part: str, asked: list[str]) -> str | None:
+        """A stored part under today's name, which differs if that part alone is outdated. None drops it."""
         return part
 
     def joined(self, first: Config, second: Config) -> Config | None:
@@ -93,12 +116,16 @@ class Experiment(ABC):
             section, key = dotted.split(".")
             if counts(section, key):
                 identity[dotted] = sections[section][key]
+        if code := [value for value in (*identity.values(), config.svm.learner) if isinstance(value, UserCode)]:
+            identity["code"] = [one.digest for one in code]
         return identity
 
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         """For the report, from the config in run.json."""
         shown = {"seed": stored["seed"]} | stored["features"]
         shown |= {f"SVM {key}": value for key, value in stored["svm"].items() if key in ("c", "loss", "solver")}
+        if learner := stored["svm"].get("learner"):
+            shown = {"seed": stored["seed"], **stored["features"], "learner": learner, **stored["svm"]["parameters"]}
         if stored["dataset"]["corpus"] == "reuters":
             shown |= {key: stored["dataset"][f"reuters_{key}"] for key in ("labels", "text")}
         return shown
@@ -120,8 +147,10 @@ def term_source(features: Features, paper_size: int | None = None) -> TfIdf:
     )
 
 
-def note_unconverged(count: int) -> None:
-    if count:
+def note_unconverged(count: int, solver: Solver) -> None:
+    if count and isinstance(solver, NamedLearner):
+        notice(f"{count:,} fits of {solver.code} did not converge. A parameter such as max_iter may refine them.")
+    elif count:
         notice(
             f"{count:,} of the SVMs stopped at the limit of iterations, short of svm.tolerance. "
             "To refine them, raise svm.max_iterations in a config."

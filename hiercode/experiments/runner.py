@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from hiercode import __version__
-from hiercode.config.schema import Config
+from hiercode.config.schema import Config, Dataset
 from hiercode.core.errors import DataError, Stopped, some
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.corrections import READERS_VERSION
@@ -51,12 +51,13 @@ class _Request:
 
     @classmethod
     def of(cls, command: str, config: Config, out: Path) -> "_Request":
-        data, earlier = fingerprint(config.dataset), read_record(out)
-        return cls(EXPERIMENTS[command], config, data, earlier, earlier.changed_files(out) if earlier else [])
+        experiment = EXPERIMENTS[command]
+        data, earlier = _fingerprint(experiment.datasets(config)), read_record(out)
+        return cls(experiment, config, data, earlier, earlier.changed_files(out) if earlier else [])
 
     @cached_property
-    def corpus(self) -> Corpus:
-        return load_corpus(self.config.dataset, self.experiment.is_multilabel)
+    def corpora(self) -> list[Corpus]:
+        return [load_corpus(one, self.experiment.is_multilabel) for one in self.experiment.datasets(self.config)]
 
     @cached_property
     def key(self) -> str:
@@ -66,7 +67,7 @@ class _Request:
             return keys[1]
         if self.earlier and self.earlier.readers_version == READERS_VERSION and self.earlier.key in keys.values():
             return self.earlier.key
-        return keys[self.corpus.readers_version]
+        return keys[max(corpus.readers_version for corpus in self.corpora)]
 
     def key_under(self, readers_version: int) -> str:
         identity = self.experiment.identity(self.config)
@@ -80,13 +81,14 @@ class _Request:
 
     @property
     def outdated_parts(self) -> list[str]:
-        return [part for part in self.finished_parts if self.experiment.current_name(part) != part]
+        return [part for part in self.finished_parts if part not in self.parts]
 
-    @property
+    @cached_property
     def parts(self) -> list[str]:
         """All that the folder will hold."""
-        kept = list(map(self.experiment.current_name, self.finished_parts))
-        return kept + [part for part in self.experiment.parts(self.config) if part not in kept]
+        asked = self.experiment.parts(self.config)
+        kept = filter(None, (self.experiment.current_name(part, asked) for part in self.finished_parts))
+        return list(dict.fromkeys([*kept, *asked]))
 
     @property
     def is_finished(self) -> bool:
@@ -94,12 +96,17 @@ class _Request:
         return bool(self.earlier and self.earlier.dataset == self.config.name and has_all and not self.changed)
 
 
+def _fingerprint(datasets: list[Dataset]) -> str:
+    fingerprints = list(map(fingerprint, datasets))
+    return fingerprints[0] if len(datasets) == 1 else digest(json_bytes(fingerprints))
+
+
 def preview(command: str, config: Config, out: Path, conditions: Conditions) -> str:
     """What a run would do. Writes nothing."""
     request = _Request.of(command, config, out)
     if request.is_finished and not conditions.force:
         return "finished, nothing to do"
-    plan = request.experiment.plan(config, request.corpus, request.experiment.parts(config))
+    plan = request.experiment.plan(config, request.corpora, request.experiment.parts(config))
     return f"{plan.summary}; {estimated(plan.seconds / conditions.workers.cores)}"
 
 
@@ -136,11 +143,12 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     folder.claim(unrecorded)
     conditions.stopper.check()
 
-    corpus = request.corpus
-    if fingerprint(config.dataset) != request.data:
-        raise DataError(f"{corpus.source} changed while it was being read. Run the command again.")
-    checkpoints = _checkpoints(folder.path, request.key)
-    plan = experiment.plan(config, corpus, request.parts)
+    corpora = request.corpora
+    if _fingerprint(experiment.datasets(config)) != request.data:
+        sources = " or ".join(corpus.source for corpus in corpora)
+        raise DataError(f"{sources} changed while it was being read. Run the command again.")
+    checkpoints = _checkpoints(folder.path, experiment.name if experiment.shares_checkpoints else request.key)
+    plan = experiment.plan(config, corpora, request.parts)
     if conditions.force:
         shutil.rmtree(checkpoints, ignore_errors=True)
     saved = ", less what is saved" if checkpoints.exists() else ""
@@ -152,7 +160,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
         format_version=record.FORMAT_VERSION,
         command=experiment.name,
         dataset=config.name,
-        synthetic=config.dataset.corpus == "demo",
+        synthetic=any(dataset.corpus == "demo" for dataset in experiment.datasets(config)),
         seed=config.seed,
         key=request.key,
         parts=plan.parts,
@@ -206,9 +214,8 @@ def _set_aside(request: _Request, folder: OutputFolder) -> None:
     elif edited:
         reason = f"had been edited ({some(edited)})"
     else:
-        reason = (
-            f"used a formula that has since been corrected ({some(part.strip(':') for part in request.outdated_parts)})"
-        )
+        names = list(dict.fromkeys(part.strip(":").partition("#")[0] for part in request.outdated_parts))
+        reason = f"hold {some(names)}, which has since been corrected, changed or left out"
     notice(f"The earlier results {reason}; they are now in {aside}")
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hiercode.coding.codes import predicted_class
-from hiercode.coding.decoders import Decoder
+from hiercode.coding.decoders import Decoder, DecoderChoice
 from hiercode.core.arrays import Array
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 
@@ -28,7 +28,7 @@ class Decoding:
 
     tree: Hierarchy  # with a leaf for each class that has documents
     matrix: Array  # the tree's rows × SVMs
-    decoder: str
+    decoder: DecoderChoice
     sharpness: float = 1.0  # of the softmax; `train` calibrates it
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hiercode.coding import codes
+from hiercode.coding.decoders import DecoderChoice
 from hiercode.coding.search import COLUMNS_PER_BIT, Evidence, anneal, gather_evidence
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import Hierarchy
@@ -31,7 +32,7 @@ def search_code(
     validation: Validation,
     run_chains: Callable[[Evidence], Sequence[Array]],
     seed: int,
-    decoder: str = "exponential",
+    decoder: DecoderChoice = "exponential",
 ) -> Array:
     """The whole matrix. `run_chains` anneals codes over the leaves; of several, the one that validates best wins."""
     evidence = gather_evidence(tree, validation.decisions(codes.one_vs_rest(tree)), validation.true_rows, seed)

@@ -1,5 +1,6 @@
 """The solvers: a block of problems in, an ensemble and who converged out."""
 
+import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -10,11 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import FLOAT_LANES, Array, Matrix
+from hiercode.core.errors import ConfigError
 from hiercode.features.matrices import scaled
 from hiercode.learning.ensemble import EstimatorEnsemble, LinearEnsemble, Member, Solution
 from hiercode.learning.problems import Problems, constant_answers
 from hiercode.learning.svm import Svm
+from hiercode.runtime.usercode import UserCode
 
+MAX_DENSE_VALUES = 2**28
 # liblinear has one random state per process, so seeded fits would differ under threads.
 _ONE_FIT_AT_A_TIME = threading.RLock()
 
@@ -30,6 +34,8 @@ class Solver(Protocol):
 
 
 def svm_solver(svm: Svm, seed: int) -> Solver:
+    if svm.learner:
+        return NamedLearner(svm.learner, svm.parameters, seed)
     return Lanes(svm, seed) if svm.solver == "lanes" else Liblinear(svm, seed)
 
 
@@ -89,6 +95,49 @@ class ScikitLearn:
         factors = [None] * len(problems) if problems.factors is None else problems.factors
         members = [Member(*pair, problems.normalise, self.is_dense) for pair in zip(classifiers, factors, strict=True)]
         return Solution(EstimatorEnsemble(members), np.array(converged))
+
+
+@dataclass(frozen=True)
+class NamedLearner:
+    """The classifier that a flag or a config names. Each process makes its own."""
+
+    code: UserCode
+    parameters: dict[str, Any]
+    seed: int
+    block_size: ClassVar[int] = 8
+    in_lanes: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        self._estimator()  # so that one which cannot be made is refused before any work
+
+    def _estimator(self) -> Any:
+        from sklearn.base import is_regressor
+
+        try:
+            estimator = self.code.load()(**self.parameters)
+        except Exception as error:
+            raise ConfigError(f"Cannot make the learner {self.code} ({error}). Check its parameters.") from error
+        is_estimator = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
+        if not is_estimator or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)):
+            raise ConfigError(
+                f"{self.code} is no scikit-learn classifier, with fit, predict and get_params. "
+                "Name one such as sklearn.svm:SVC."
+            )
+        return estimator
+
+    def solve(self, problems: Problems) -> Solution:
+        from sklearn.utils import get_tags
+
+        estimator = self._estimator()
+        # Only scikit-learn's own classes can be relied on to say whether they take sparse features.
+        is_dense = type(estimator).fit.__module__.startswith("sklearn.") and not get_tags(estimator).input_tags.sparse
+        if is_dense and math.prod(problems.features.shape) > MAX_DENSE_VALUES:
+            raise ConfigError(
+                f"{self.code} takes only dense features, and {' × '.join(map('{:,}'.format, problems.features.shape))} "
+                f"is past the limit of {MAX_DENSE_VALUES:,} values. Use fewer terms, or another learner."
+            )
+        with self.code.blamed():
+            return ScikitLearn(estimator, self.seed, is_dense).solve(problems)
 
 
 def _fit_each(estimator: Any, problems: Problems, seed: int, is_dense: bool = False) -> Iterator[tuple[Any, bool]]:

@@ -1,7 +1,9 @@
 """The settings of a linear SVM."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from hiercode.runtime.usercode import UserCode
 
 SolverName = Literal["liblinear", "lanes"]
 
@@ -15,10 +17,14 @@ class Svm:
     tolerance: float = 1e-4
     max_iterations: int = 1000
     solver: SolverName = "liblinear"
+    learner: UserCode | None = None  # a scikit-learn classifier, which takes the place of all the above
+    parameters: dict[str, Any] = field(default_factory=dict)  # the learner's
 
     def estimated_seconds(self, stored_values: int) -> float:
         """The rough cost of one fit. It sizes units of work, whose names checkpoints store: leave it as it is."""
         alone = 0.002 + 1.5e-7 * stored_values
+        if self.learner:
+            return alone * 10  # a guess, which keeps units short
         return alone / 10 if self.solver == "lanes" else alone
 
 

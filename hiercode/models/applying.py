@@ -11,7 +11,7 @@ from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
 from hiercode.core.errors import ConfigError, DataError, counted, some
 from hiercode.core.hierarchy import ClassPath
-from hiercode.core.metrics import f1, hierarchical_scores, multilabel_scores
+from hiercode.core.metrics import f1, hierarchical_scores, multilabel_scores, sparse_confusion
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features, with_width
@@ -38,7 +38,7 @@ def predict(model: Model, dataset: Dataset, top_k: int | None, back_off: float |
         dataset.data, dataset, dataset.key, text=not dataset.features, label=False, streaming=True, usual=model.reading
     )
     source, ready = opened.table.source, read_features(dataset.features) if dataset.features else None
-    _check_input(model, source, ready, opened.table.is_libsvm)
+    _check_input(model, source, ready, opened.table.holds_features)
     if model.is_multilabel or (top_k or 1) > 1:
         note_labels_with_bar(model)
     yield [["id", "label", "score", "note"] if notes else ["id", "label", "score"]]
@@ -100,14 +100,16 @@ def _check_back_off(model: Model, back_off: float | None) -> None:
         raise ConfigError("--back-off needs a single-label model. Leave it out.")
 
 
-def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: bool) -> None:
+def _check_input(model: Model, source: str, ready: Matrix | None, holds_features: bool) -> None:
     width = model.given_width
-    if model.reads_text and (is_libsvm or ready is not None):
+    if model.reads_text and (holds_features or ready is not None):
         raise DataError(
             f"The model was trained on text, and {source} comes with features. Give the texts, or set --format."
         )
-    if not model.reads_text and not is_libsvm and ready is None:
-        raise DataError("The model was trained on ready-made features. Give them with --features, or as a LIBSVM file.")
+    if not model.reads_text and not holds_features and ready is None:
+        raise DataError(
+            "The model was trained on ready-made features. Give them with --features, or as LIBSVM or ARFF."
+        )
     if ready is not None and ready.shape[1] != width:
         raise DataError(
             f"--features has {ready.shape[1]:,} columns and the model {width:,}. Make them as for training."
@@ -116,8 +118,8 @@ def _check_input(model: Model, source: str, ready: Matrix | None, is_libsvm: boo
 
 def read_labelled(model: Model, dataset: Dataset) -> Corpus:
     corpus = read_for_model(dataset, model.hierarchy, model.is_multilabel, model.reading)
-    is_libsvm = corpus.features is not None and not dataset.features
-    _check_input(model, corpus.source, None if is_libsvm else corpus.features, is_libsvm)
+    holds_features = corpus.features is not None and not dataset.features
+    _check_input(model, corpus.source, None if holds_features else corpus.features, holds_features)
     if (sizes := corpus.label_sizes()) and not sizes.keys() & set(model.rule.classes):
         raise DataError(
             f"{corpus.source}: the model knows none of its labels, such as "
@@ -125,7 +127,7 @@ def read_labelled(model: Model, dataset: Dataset) -> Corpus:
             "Check --label-column and --path-separator."
         )
     note_unseen_labels(corpus, set(model.rule.classes))
-    return replace(corpus, features=with_width(corpus.features, model.given_width)) if is_libsvm else corpus
+    return replace(corpus, features=with_width(corpus.features, model.given_width)) if holds_features else corpus
 
 
 def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> Evaluation:
@@ -140,9 +142,8 @@ def evaluate(model: Model, corpus: Corpus, back_off: float | None = None) -> Eva
 
     guessed = replace(corpus, labels=guesses)
     classes = sorted({*model.rule.classes, *corpus.label_sizes(), *guessed.label_sizes()})
-    truth, guess = corpus.label_matrix(classes), guessed.label_matrix(classes)
-    hits, true, predicted = (np.asarray(mask.sum(axis=0)).ravel() for mask in (truth.multiply(guess), truth, guess))
-    counts = np.array([hits, predicted - hits, true - hits])
+    counts = hits, false_alarms, misses = sparse_confusion(corpus.label_matrix(classes), guessed.label_matrix(classes))
+    true, predicted = hits + misses, hits + false_alarms
     columns = (true, predicted, hits / np.maximum(predicted, 1), hits / np.maximum(true, 1), f1(counts))
     table: Rows = [("class", "documents", "predicted", "precision", "recall", "f1")]
     table += zip(map(model.hierarchy.name, classes), *(column.tolist() for column in columns), strict=True)

@@ -35,16 +35,18 @@ class Training:
 
 def train(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool = False) -> Training:
     """`force` lifts the limits on the work."""
+    if callable(asked.decoder):
+        raise ConfigError(
+            f"A model file never names code, so train cannot take the decoder {asked.decoder}. Use compare."
+        )
     if not force:
         limits.check_labels(corpus)
     training = TrainingSet(corpus, seed, workers)
     metric = _checked_metric(training, asked)
-    if asked.code and asked.code not in codes.NAMES:
-        training.given_matrix = read_matrix(Path(asked.code), training.tree)
-        asked = replace(asked, code=Path(asked.code).name)
+    asked = take_given_matrix(training, asked)
     limits.announce(training, asked, workers.cores, force)
     validator = Validator(training, metric, asked.decoder)
-    trials, chosen = _try_recipes(training, asked, validator)
+    trials, chosen = try_recipes(training, asked, validator)
 
     recipe, learner = chosen.recipe, training.learner(chosen.recipe)
     featuriser = recipe.source(corpus).fit(training.documents)
@@ -62,7 +64,15 @@ def train(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
     return Training(model, metric, trials, chosen, validator.documents)
 
 
-def _try_recipes(training: TrainingSet, asked: ModelOptions, validator: Validator) -> tuple[list[Trial], Trial]:
+def take_given_matrix(training: TrainingSet, asked: ModelOptions) -> ModelOptions:
+    """If the code is a file, read it into the training set, and leave only its name."""
+    if not asked.code or asked.code in codes.NAMES:
+        return asked
+    training.given_matrix = read_matrix(Path(asked.code), training.tree)
+    return replace(asked, code=Path(asked.code).name)
+
+
+def try_recipes(training: TrainingSet, asked: ModelOptions, validator: Validator) -> tuple[list[Trial], Trial]:
     """All trials, and the one to keep."""
     first = best = validator.validate(starting_recipe(training.corpus, asked))
     trials = [first]

@@ -4,8 +4,9 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -27,6 +28,25 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a class named $x$ is text
     "text.usetex": False,
 }
+_SMALL_TYPE: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "lines.markersize": 3}
+COLUMN_INCHES, _PAGE_INCHES = 3.3, 8.5  # of a paper in two columns
+
+
+class Layout(NamedTuple):
+    column_width: bool = False
+    titles: bool = True  # without them, only the panels of one figure are still told apart
+
+
+_layout: ContextVar[Layout] = ContextVar("layout")
+
+
+def at_column_width() -> bool:
+    return _layout.get(Layout()).column_width
+
+
+def add_title(figure: Figure, text: str) -> None:
+    if _layout.get(Layout()).titles:
+        figure.suptitle(text, fontsize="medium", wrap=at_column_width())
 
 
 @dataclass(frozen=True)
@@ -41,25 +61,40 @@ class Plot:
         self.figure.savefig(
             stream,
             format=kind,
-            dpi=130,
-            bbox_inches="tight",
+            dpi=300 if at_column_width() else 130,
+            bbox_inches=None if at_column_width() else "tight",
             metadata={"CreationDate": None} if kind == "pdf" else None,
         )
         return stream.getvalue()
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
+def house_style(layout: Layout) -> Iterator[None]:
+    token = _layout.set(layout)
+    try:
+        with matplotlib.rc_context(_STYLE | _SMALL_TYPE if layout.column_width else _STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            warnings.filterwarnings("ignore", "constrained_layout not applied")  # with very long names
+            yield
+    finally:
+        _layout.reset(token)
 
 
 def panels(
-    rows: int, columns: int, width: float = 3.6, height: float = 3.0, **sharing: Any
+    rows: int, columns: int, width: float = 3.6, height: float = 3.0, is_list: bool = False
 ) -> tuple[Figure, list[Any]]:
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
+    """At column width they go below each other, narrow ones in pairs. A list keeps its height, to fit its lines."""
+    count, size = rows * columns, (width * columns, height * rows)
+    if at_column_width():
+        columns = 2 if width <= 3 and count % 2 == 0 else 1
+        rows = count // columns
+        size = COLUMN_INCHES, height if is_list else min(rows * 0.75 * height / columns + 0.2, _PAGE_INCHES)
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).ravel())
+
+
+def legend_below(figure: Figure, axes: Any) -> None:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3 if at_column_width() else 6)
 
 
 def series(number: int) -> dict[str, str]:

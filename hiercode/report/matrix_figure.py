@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from hiercode.report.figures import COLOURS, Plot
+from hiercode.report.figures import COLOURS, COLUMN_INCHES, Plot, add_title, at_column_width
 from hiercode.report.results import Rows
 
 MAX_ROWS = 400
@@ -31,14 +31,17 @@ def matrix_figure(classes: Rows, columns: list[str], title: str) -> Plot:
     tree_width = max(0.25 * depth + 0.085 * min(len(name), _LONGEST_NAME) for _, depth, name in order) + 0.3
     cell = 0.36 if len(order) <= 20 else 0.2
     width = min(max(cell, 0.3) * len(columns), 20)
-    figure = Figure(figsize=(max(tree_width + width + 0.4, 4.5), cell * len(order) + 1.1), layout="constrained")
+    size = max(tree_width + width + 0.4, 4.5), cell * len(order) + 1.1
+    if at_column_width():
+        size, width = (COLUMN_INCHES, 0.6 * size[1]), max(COLUMN_INCHES / 0.8 - 0.4 - tree_width, 1)
+    figure = Figure(figsize=size, layout="constrained")
     tree, grid = figure.subplots(1, 2, sharey=True, width_ratios=[tree_width, width])
 
     last_at_depth = {}
     for line, (_, depth, name) in enumerate(order):
         last_at_depth[depth] = line
         label = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
-        tree.text(0.25 * depth, line, label, va="center", fontsize=9)
+        tree.text(0.25 * depth, line, label, va="center", fontsize="small")
         if depth:
             stem = 0.25 * depth - 0.19
             tree.plot(
@@ -51,7 +54,7 @@ def matrix_figure(classes: Rows, columns: list[str], title: str) -> Plot:
     grid.pcolormesh(
         *corners, entries, cmap=ListedColormap([COLOURS[1], "0.93", COLOURS[0]]), vmin=-1, vmax=1, edgecolors="white"
     )
-    for line, column in np.argwhere(entries) if entries.size <= 4000 else ():
+    for line, column in np.argwhere(entries) if entries.size <= 4000 and width >= 0.12 * len(columns) else ():
         grid.text(
             column,
             line,
@@ -61,12 +64,12 @@ def matrix_figure(classes: Rows, columns: list[str], title: str) -> Plot:
             va="center",
             weight="bold",
         )
-    step = -(-len(columns) // 60)
-    grid.set_xticks(range(0, len(columns), step), columns[::step], fontsize=8)
+    step = -(-len(columns) // round(3.4 * width + 0.5))
+    grid.set_xticks(range(0, len(columns), step), columns[::step], fontsize="x-small" if at_column_width() else 8)
     grid.set(ylim=(len(order) - 0.5, -0.5), xlabel="column", yticks=[])
     grid.tick_params(length=0)
     grid.spines[:].set_visible(False)
-    figure.suptitle(title, fontsize=10)
+    add_title(figure, title)
     cut = f" The first {MAX_ROWS} classes are shown." if len(classes) > MAX_ROWS else ""
     return Plot(
         "best-matrix",

@@ -2,11 +2,11 @@
 
 import base64
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hiercode.report.figures import Plot, house_style
+from hiercode.report.figures import Layout, Plot, house_style
 from hiercode.report.table import Table
 from hiercode.runtime.folders import OutputFolder
 
@@ -27,6 +27,8 @@ img { max-width: 100% }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; text-align: left; white-space: nowrap }
 th { border-bottom: 1px solid #555 }
+summary { margin-top: 1rem; cursor: pointer }
+li { margin: .3rem 0; max-width: 50rem }
 tbody tr:nth-child(odd) { background: #f3f3f3 }
 </style>
 <h1>hiercode report</h1>
@@ -38,29 +40,54 @@ class Section(NamedTuple):
     title: str
     settings: dict[str, Any]
     items: Iterable[Table | Plot]  # lazy, so that figures are drawn in the house style and one at a time
+    findings: Sequence[str]
+    is_variant: bool  # if so, a table at the top sets it beside another run, and the rest is folded away
 
 
-def write_report(sections: Iterable[Section], out: Path) -> Path:
-    files: dict[str, bytes] = {}
-    contents, body = [], []
-    folder = OutputFolder(out, "report")
-    with folder.locked(), house_style():
+def write_report(sections: Sequence[Section], side_by_side: Sequence[Table], out: Path, layout: Layout) -> Path:
+    folder, page = OutputFolder(out, "report"), _Page()
+    with folder.locked(), house_style(layout):
+        page.body.append("<h2>Findings</h2>\n<ul>\n")
         for position, section in enumerate(sections):
-            title = html.escape(section.title)
-            settings = "; ".join(f"{key}: {value}" for key, value in section.settings.items()).replace("_", " ").lower()
-            contents.append(f'<li><a href="#result-{position}">{title}</a></li>\n')
-            body.append(f'<h2 id="result-{position}">{title}</h2>\n<p class="settings">{html.escape(settings)}</p>\n')
-            for item in section.items:
-                name = f"{section.stem}-{item.name}"
-                if isinstance(item, Table):
-                    files |= {f"{name}.md": item.markdown().encode(), f"{name}.tex": item.latex().encode()}
-                    body.append(item.html())
-                else:
-                    files |= {f"{name}.{kind}": item.render(kind) for kind in ("png", "pdf")}
-                    image, caption = base64.b64encode(files[f"{name}.png"]).decode(), html.escape(item.caption)
-                    body.append(
-                        f'<p class="caption">{caption}</p>\n<img alt="{caption}" src="data:image/png;base64,{image}">\n'
-                    )
-        files[PAGE] = "".join([_HEAD, "<ul>\n", *contents, "</ul>\n", *body, "</html>\n"]).encode()
-        folder.replace_all(files)
+            if not section.is_variant:
+                link = f'<a href="#result-{position}">{html.escape(section.title)}</a>'
+                page.body.append(f"<li>{link}<br>{html.escape(' '.join(section.findings))}</li>\n")
+        page.body.append("</ul>\n")
+        for table in side_by_side:
+            page.add(table, table.name)
+        for position, section in sorted(enumerate(sections), key=lambda pair: pair[1].is_variant):
+            page.add_section(section, f"result-{position}")
+        folder.replace_all(page.files | {PAGE: "".join([_HEAD, *page.body, "</html>\n"]).encode()})
     return out / PAGE
+
+
+class _Page:
+    def __init__(self) -> None:
+        self.body: list[str] = []
+        self.files: dict[str, bytes] = {}
+
+    def add_section(self, section: Section, anchor: str) -> None:
+        title = html.escape(section.title)
+        settings = "; ".join(f"{key.replace('_', ' ')}: {value}" for key, value in section.settings.items())
+        if section.is_variant:
+            self.body.append(f'<details id="{anchor}"><summary>{title}</summary>\n')
+        else:
+            self.body.append(f'<h2 id="{anchor}">{title}</h2>\n')
+        self.body.append(f'<p class="settings">{html.escape(settings)}</p>\n')
+        for item in section.items:
+            self.add(item, f"{section.stem}-{item.name}")
+        if section.is_variant:
+            self.body.append("</details>\n")
+
+    def add(self, item: Table | Plot, name: str) -> None:
+        """Every run gets its own files, but the page shows nothing twice."""
+        if isinstance(item, Table):
+            if item.rows:
+                self.files |= {f"{name}.md": item.markdown().encode(), f"{name}.tex": item.latex(name).encode()}
+            shown = item.html()
+        else:
+            self.files |= {f"{name}.{kind}": item.render(kind) for kind in ("png", "pdf")}
+            image, caption = base64.b64encode(self.files[f"{name}.png"]).decode(), html.escape(item.caption)
+            shown = f'<p class="caption">{caption}</p>\n<img alt="{caption}" src="data:image/png;base64,{image}">\n'
+        if shown not in self.body:
+            self.body.append(shown)

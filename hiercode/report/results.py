@@ -1,7 +1,9 @@
 """Finished results, read back from their folders."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hiercode.core.errors import DataError, some
 from hiercode.runtime import record
@@ -10,6 +12,7 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.record import Record, read_record
 
 Rows = list[dict[str, str]]
+_NAMES = ("dataset", "class", "id", "scheme", "method", "columns")  # fields that stay text, even if they look like 007
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,25 @@ class Result:
             self._read[name] = read_csv(self.folder / f"{name}.csv") if f"{name}.csv" in self.record.files else []
         return [row for row in self._read[name] if all(row[key] == str(value) for key, value in wanted.items())]
 
+    def typed_tables(self) -> dict[str, list[dict[str, Any]]]:
+        """Every file, with numbers as numbers and an empty cell as None."""
+        names = [file.removesuffix(".csv") for file in self.record.files]
+        return {
+            name: [{key: _typed(key, cell) for key, cell in row.items()} for row in self.rows(name)] for name in names
+        }
+
     @property
     def dataset(self) -> str:
         return self.record.dataset + (" (synthetic)" if self.record.synthetic else "")
+
+
+def _typed(field: str, cell: str) -> Any:
+    if field.removesuffix("_a").removesuffix("_b") in _NAMES:
+        return cell or None
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(cell)
+    return {"": None, "true": True, "false": False}.get(cell, cell)
 
 
 def distinct(rows: Rows, field: str) -> list[str]:

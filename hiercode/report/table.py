@@ -14,12 +14,28 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "[": "{[}",  # after the \\ that ends a row, these two would be read as its options
     "*": "{*}",
+    "±": r"$\pm$",
+    "−": "$-$",
 }
-_NUMERIC = re.compile(r"[-+>=<\d.,e%() ]*(to [-+\d.]+)?|NSS")
+_NUMERIC = re.compile(r"[-+>=<\d.,e%()± ]*(to [-+\d.]+)?|NSS")
+_PAPERS_NUMBER = re.compile(r"^Table \d+\. ")
 
 
-def number(text: str | float | None, digits: int = 4, sign: str = "") -> str:
-    return "" if text in ("", None) else f"{float(text or 0):{sign}.{digits}f}"
+class Bold(str):
+    """A cell that stands out."""
+
+
+def number(text: str | float | None, digits: int = 4, sign: str = "", spread: str | float | None = None) -> str:
+    if text in ("", None):
+        return ""
+    return f"{float(text or 0):{sign}.{digits}f}" + ("" if spread in ("", None) else f" ± {number(spread, digits)}")
+
+
+def with_best_in_bold(cells: Sequence[str], lowest: bool) -> list[str]:
+    """Of cells that `number` wrote. Those that look equal are all best."""
+    values = [float(cell.split()[0]) if cell else None for cell in cells]
+    best = (min if lowest else max)((value for value in values if value is not None), default=0)
+    return [Bold(cell) if value == best else cell for cell, value in zip(cells, values, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -29,12 +45,15 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
-    def _laid_out(self, style: str, escape: Callable[[str], str] = str) -> str:
+    def _laid_out(self, style: str, escape: Callable[[str], str] = str, bold: str = "%s") -> str:
         from tabulate import tabulate
+
+        def written(cell: str) -> str:
+            return bold % escape(cell) if isinstance(cell, Bold) else escape(cell)
 
         is_numeric = [all(_NUMERIC.fullmatch(row[column]) for row in self.rows) for column in range(len(self.header))]
         return tabulate(
-            [list(map(escape, row)) for row in [self.header, *self.rows]],
+            [list(map(written, row)) for row in [self.header, *self.rows]],
             headers=() if style == "plain" else "firstrow",  # a header would get wider gaps
             tablefmt=style,
             colalign=["right" if numeric else "left" for numeric in is_numeric],
@@ -42,19 +61,24 @@ class Table:
         )
 
     def text(self) -> str:
-        return f"{self.caption}\n{self._laid_out('plain')}"
+        return f"{self.caption}\n{self._laid_out('plain')}" if self.rows else self.caption
 
     def markdown(self) -> str:
-        return f"{_for_markdown(self.caption)}\n\n{self._laid_out('pipe', _for_markdown)}\n"
+        return f"{_for_markdown(self.caption)}\n\n{self._laid_out('pipe', _for_markdown, '**%s**')}\n"
 
-    def latex(self) -> str:
-        caption, tabular = rf"\caption{{{_for_latex(self.caption)}}}", self._laid_out("latex_raw", _for_latex)
-        return "\n".join([r"\begin{table}", r"\centering", caption, tabular, r"\end{table}", ""])
+    def latex(self, label: str = "") -> str:
+        """It needs the booktabs package. LaTeX numbers the table, so the caption leaves out the paper's number."""
+        # tabulate's own booktabs style would escape our commands.
+        tabular = self._laid_out("latex_raw", _for_latex, r"\textbf{%s}")
+        for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+            tabular = tabular.replace(r"\hline", rule, 1)
+        caption = rf"\caption{{{_for_latex(_PAPERS_NUMBER.sub('', self.caption))}}}"
+        label = rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', label or self.name).strip('-')}}}"
+        return "\n".join([r"\begin{table}", r"\centering", caption, label, tabular, r"\end{table}", ""])
 
     def html(self) -> str:
-        return (
-            f'<p class="caption">{html.escape(self.caption)}</p>\n<div class="scroll">{self._laid_out("html")}</div>\n'
-        )
+        table = self._laid_out("unsafehtml", html.escape, "<strong>%s</strong>") if self.rows else ""
+        return f'<p class="caption">{html.escape(self.caption)}</p>\n<div class="scroll">{table}</div>\n'
 
 
 def _for_markdown(text: str) -> str:

@@ -1,161 +1,103 @@
-"""The weighting schemes: each maps a label's `Cells` to a finite factor per term."""
+"""A weighting scheme, however it is written: a name, a product, a formula or a function."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hiercode.core.arrays import Array
-from hiercode.core.errors import ConfigError, suggest
-from hiercode.features.matrices import smoothed_idf
+from hiercode.core.errors import ConfigError, counted
+from hiercode.runtime.usercode import UserCode, names_code
+from hiercode.weighting.factors import FACTORS, VERSIONS
+from hiercode.weighting.formula import Formula
 
 if TYPE_CHECKING:
     from hiercode.weighting.statistics import Cells
 
-
-def relevance(a: Array, others: Array) -> Array:
-    return np.log2(2 + a / np.maximum(1, others))
-
-
-def _ratio(numerator: Array, denominator: Array | float) -> Array:
-    """0 where the denominator is: the term or the label then tells nothing."""
-    return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=np.asarray(denominator) > 0)
-
-
-def _entropy(*counts: Array) -> Array:
-    shares = [_ratio(np.asarray(count), sum(counts)) for count in counts]
-    return -np.sum([share * np.log(np.where(share > 0, share, 1)) for share in shares], axis=0)
-
-
-def tf(t: "Cells") -> Array:
-    return np.ones(len(t.shared.frequencies))
-
-
-def idf(t: "Cells") -> Array:
-    return np.log10(max(t.shared.documents, 1) / np.maximum(1, t.shared.frequencies))
-
-
-def sidf(t: "Cells") -> Array:
-    return smoothed_idf(t.shared.frequencies, t.shared.documents)
-
-
-def rf(t: "Cells") -> Array:
-    return relevance(t.a, t.c)
-
-
-def rfl(t: "Cells") -> Array:
-    return relevance(t.a, t.mean_of_others)
-
-
-def rrfl(t: "Cells") -> Array:
-    return relevance(t.a, t.median_of_others)
-
-
-def chi2(t: "Cells") -> Array:
-    margins = t.positives * t.negatives * (t.a + t.c) * (t.b + t.d)
-    return _ratio(t.shared.documents * (t.a * t.d - t.b * t.c) ** 2, margins)
-
-
-def ig(t: "Cells") -> Array:
-    information = _entropy(t.positives, t.negatives) + _entropy(t.a + t.c, t.b + t.d) - _entropy(t.a, t.b, t.c, t.d)
-    return np.where(t.a * t.d == t.b * t.c, 0, np.maximum(information, 0))  # no rounding noise to normalise
-
-
-def gr(t: "Cells") -> Array:
-    return _ratio(ig(t), _entropy(t.positives, t.negatives))
-
-
-def odds_ratio(t: "Cells") -> Array:
-    return np.log((t.a + 0.5) * (t.d + 0.5) / ((t.b + 0.5) * (t.c + 0.5)))
-
-
-def bns(t: "Cells") -> Array:
-    from scipy.special import ndtri
-
-    hit_rate, false_rate = np.clip([_ratio(t.a, t.positives), _ratio(t.c, t.negatives)], 0.0005, 0.9995)
-    return np.abs(ndtri(hit_rate) - ndtri(false_rate))
-
-
-def nb(t: "Cells") -> Array:
-    return np.log((t.a + 1) / (t.a + 1).sum() / ((t.c + 1) / (t.c + 1).sum()))
-
-
-def icf(t: "Cells") -> Array:
-    return np.log2(1 + t.shared.labels / np.maximum(1, t.shared.labels_with_term))
-
-
-def bdc(t: "Cells") -> Array:
-    return t.shared.concentration
-
-
-def igm(t: "Cells") -> Array:
-    return 1 + 7 * t.shared.gravity
-
-
-FACTORS: dict[str, Callable[["Cells"], Array]] = {
-    "idf": idf,
-    "rf": rf,
-    "rfl": rfl,
-    "rrfl": rrfl,
-    "tf": tf,
-    "sidf": sidf,
-    "chi2": chi2,
-    "ig": ig,
-    "gr": gr,
-    "or": odds_ratio,
-    "bns": bns,
-    "nb": nb,
-    "icf": icf,
-    "bdc": bdc,
-    "igm": igm,
-}
-# Raise a factor's version with any change to its formula. Version 1 of bdc counted documents.
-_VERSIONS = {"bdc": 2}
 VERSION_MARK = "#"
+MAX_FACTOR = 1e15  # of a user's own scheme: a model squares its factors in float32
+_USERS_OWN = ((len(FACTORS), False),)
+
+Written = str | Callable[[Any], Any]
 
 
 @dataclass(frozen=True, order=True)
 class Scheme:
-    """A product of factors, written like `rf`, `idf*sqrt(chi2)` or, for the top 100 terms, `rf@100`."""
+    """`@100` after any of its forms keeps the top 100 terms. Schemes sort as tables list them."""
 
-    parts: tuple[tuple[int, bool], ...]  # a position in FACTORS, and whether its root is taken
-    top_terms: int = 0
+    _rank: tuple[tuple[int, bool], ...]  # for each factor of a product: its position, and whether its root is taken
+    _name: str
+    top_terms: int
+    _version: str  # empty for the first
+    _function: Callable[["Cells"], Any] = field(compare=False)
 
     @classmethod
-    def parse(cls, written: str) -> "Scheme":
-        product, at, top = "".join(written.lower().split()).partition("@")
+    def parse(cls, written: Written, beside: Path | None = None) -> "Scheme":
+        """This imports a MODULE:FUNCTION, so never give it text from a model, a result or a data file."""
+        if callable(written):
+            return cls(_USERS_OWN, getattr(written, "__name__", repr(written)), 0, "", written)
+        text, at, top = (part.strip() for part in written.partition("@"))
         if at and not (top.isdecimal() and int(top) > 0):
             raise ConfigError(f"In the scheme '{written}', '@' must be followed by a number of terms, as in rf@100.")
-        parts = []
-        for part in product.split("*"):
-            root = re.fullmatch(r"sqrt\((.*)\)", part)
-            name = (root[1] if root else part).removeprefix("tf-")
-            if name not in FACTORS:
-                raise ConfigError(f"Unknown scheme '{name}'. {suggest(name, FACTORS)}")
-            parts.append((list(FACTORS).index(name), bool(root)))
-        return cls(tuple(parts), int(top or 0))
-
-    @property
-    def _named_parts(self) -> list[tuple[str, bool]]:
-        return [(list(FACTORS)[position], root) for position, root in self.parts]
+        if names_code(text):
+            code = UserCode(text, beside)
+            return cls(_USERS_OWN, text, int(top or 0), code.digest, code)
+        compact = "".join(text.lower().split())
+        rank = _rank_of_product(compact)
+        formula = Formula(compact if rank else text)
+        name = str(formula).replace(" ", "") if rank else str(formula)
+        if not rank and _rank_of_product(name.replace(" ", "")):  # as `(rf)` is
+            return cls.parse(name + at + top)
+        version = max((VERSIONS.get(factor, 1) for factor in formula.factor_names), default=1)
+        return cls(rank or _USERS_OWN, name, int(top or 0), str(version) if version > 1 else "", formula)
 
     def __str__(self) -> str:
-        product = "*".join(f"sqrt({name})" if root else name for name, root in self._named_parts)
-        return f"{product}@{self.top_terms}" if self.top_terms else product
+        return f"{self._name}@{self.top_terms}" if self.top_terms else self._name
 
     @property
     def versioned_name(self) -> str:
-        """For checkpoints and run.json, so that no result of an earlier formula passes for this one's."""
-        version = max(_VERSIONS.get(name, 1) for name, _ in self._named_parts)
-        return f"{self}{VERSION_MARK}{version}" if version > 1 else str(self)
+        """For checkpoints and run.json, so that no result of an earlier formula or function passes for this one's."""
+        return f"{self}{VERSION_MARK}{self._version}" if self._version else str(self)
 
     def factors(self, cells: "Cells") -> Array:
-        product = tf(cells)
-        for name, root in self._named_parts:
-            factor = FACTORS[name](cells)
-            product *= np.sqrt(np.abs(factor)) if root else factor
+        """A new array, with a finite number per term."""
+        with np.errstate(all="ignore"):
+            values = self._function(cells)
+        factors = self._checked(values, cells) if self._rank == _USERS_OWN else np.array(values)
         if self.top_terms:
-            product[np.argsort(-product, kind="stable")[self.top_terms :]] = 0
-        return product
+            factors[np.argsort(-factors, kind="stable")[self.top_terms :]] = 0
+        return factors
+
+    def _checked(self, values: Any, cells: "Cells") -> Array:
+        values, frequencies = np.asarray(values), cells.shared.frequencies
+        if values.dtype.kind not in "biuf" or values.shape not in ((), frequencies.shape):
+            raise ConfigError(
+                f"The scheme '{self}' must give a number for each of {counted(len(frequencies), 'term')}, "
+                f"and gave {values.dtype} in the shape {values.shape}."
+            )
+        factors = np.full(frequencies.shape, values, dtype=np.float64)
+        is_usable = np.abs(factors) <= MAX_FACTOR
+        if is_usable.all():
+            return factors
+        for term in np.flatnonzero(~is_usable & (frequencies > 0))[:1]:
+            counts = ", ".join(f"{cell} = {getattr(cells, cell)[term]:g}" for cell in "abcd")
+            raise ConfigError(
+                f"The scheme '{self}' gives {factors[term]:g} where {counts}. A factor must be finite, and within "
+                f"±{MAX_FACTOR:g}. Guard a divisor as in max(1, c), and a logarithm as in log(1 + a)."
+            )
+        return np.where(is_usable, factors, 0)  # what is left are terms that no training document has
+
+
+def _rank_of_product(compact: str) -> tuple[tuple[int, bool], ...]:
+    """Empty unless the text is a product of named factors and their roots."""
+    rank = []
+    for part in compact.split("*"):
+        root = re.fullmatch(r"sqrt\((.*)\)", part)
+        name = (root[1] if root else part).removeprefix("tf-")
+        if name not in FACTORS:
+            return ()
+        rank.append((list(FACTORS).index(name), bool(root)))
+    return tuple(rank)

@@ -133,16 +133,21 @@ class Cells:
 
     a: documents with the label and the term    b: with the label, without the term
     c: without the label, with the term         d: with neither
+
+    A user's function gets this, so a to d, N, K and the two averages of the other labels' a are public.
     """
 
     def __init__(self, shared: TermStatistics, label: int) -> None:
         self.shared, self._label = shared, label
         self.positives = shared.label_sizes[label]
         self.negatives = shared.documents - self.positives
+        self.N, self.K = float(shared.documents), float(shared.labels)
 
     @cached_property
     def a(self) -> Array:
-        return self.shared.with_label(self._label)
+        a = self.shared.with_label(self._label)
+        a.flags.writeable = False  # a user's function must not change what the other cells are made from
+        return a
 
     @property
     def b(self) -> Array:

@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
-from hiercode.datasets.fields import known_names
+from hiercode.datasets.fields import known_names, usual_fields
+from hiercode.datasets.formats.arfffile import read_arff
 from hiercode.datasets.formats.classfolders import read_folders
 from hiercode.datasets.formats.delimited import read_delimited
 from hiercode.datasets.formats.jsonfiles import read_json, read_json_lines
@@ -36,9 +40,15 @@ _RECORDS_TO_FIND_FIELDS_IN = 1000
 
 
 def open_table(
-    path: Path, dataset: Dataset, key: str | None = None, streaming: bool = False, may_be_plain: bool = False
+    path: Path,
+    asked: Dataset,
+    key: str | None = None,
+    streaming: bool = False,
+    may_be_plain: bool = False,
+    usual: Mapping[str, Any] | None = None,
 ) -> Table:
-    """With `streaming`, only JSON arrays are held in memory."""
+    """With `streaming`, only JSON arrays are held in memory. `usual` is how the training file was read."""
+    dataset = replace(asked, **usual_fields(asked, usual or {}))
     source = shown(path)
     if path.is_dir():
         return read_folders(path, dataset.encoding)
@@ -73,6 +83,8 @@ def open_table(
             return read_plain_lines(source, lines)
         case "fasttext":
             return read_fasttext(source, lines)
+        case "arff":
+            return read_arff(path, source, lines, asked, usual or {})
         case "libsvm":
             return read_libsvm(source, lines)
     return read_delimited(source, lines, dataset, "\t" if kind == "tsv" else ",")
@@ -106,6 +118,9 @@ def _is_zip(path: Path, streaming: bool) -> bool:
 
 
 def _guess_format(lines: list[str], suffix: str) -> str:
+    declared = [line[:9].lower() for line in lines if not line.startswith("%")][:2]
+    if declared == ["@relation", "@attribut"] or (suffix == ".arff" and lines[0][0] in "%@"):
+        return "arff"
     named_json = suffix in (".json", ".jsonl", ".ndjson")
     if lines[0][0] in "[{" and (named_json or lines[0].lstrip("[{ ")[:1] in ('"', "")):
         if len(lines) > 1 and _is_json(lines[0]):

@@ -67,7 +67,7 @@ def _text_and_labels(line: str) -> tuple[str, list[str]]:
 
 def read_libsvm(source: str, lines: Iterator[str]) -> Table:
     """A row's `text` is its index:value pairs, which `features.parse_libsvm` turns into numbers."""
-    return Table(source, ["text", "label"], _libsvm_rows(lines), is_libsvm=True)
+    return Table(source, ["text", "label"], _libsvm_rows(lines), holds_features=True)
 
 
 def _libsvm_rows(lines: Iterator[str]) -> Iterator[Row]:

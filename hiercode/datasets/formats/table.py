@@ -1,8 +1,8 @@
 """What every format is read into."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 Cell = str | list[str]
 
@@ -19,4 +19,6 @@ class Table:
     rows: Iterator[Row]
     header_place: str | None = None  # where a header row was taken from, if one was
     path_separator: str | None = None  # where the format itself settles it
-    is_libsvm: bool = False
+    holds_features: bool = False  # as index:value pairs in the field `text`
+    width: int | None = None  # the number of those features, if the file declares it
+    attributes: dict[str, Any] = field(default_factory=dict)  # what ARFF's were taken for, which settles the fields

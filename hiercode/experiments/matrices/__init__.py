@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from hiercode.config.schema import Config
 from hiercode.datasets.corpus import Corpus
-from hiercode.experiments.experiment import Experiment, Plan, size_parts
+from hiercode.experiments.experiment import Experiment, Headline, Plan, size_parts
 from hiercode.experiments.matrices import summaries
 from hiercode.report.results import Result
 from hiercode.report.table import Table, number
@@ -36,10 +36,10 @@ class Enumerate(Experiment):
     def parts(self, config: Config) -> list[str]:
         return size_parts(config)
 
-    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.matrices.study import plan_enumerate
 
-        return plan_enumerate(config, corpus, parts)
+        return plan_enumerate(config, corpora[0], parts)
 
     def summary(self, result: Result) -> list[Table]:
         return [*summaries.score_tables(result), *summaries.best_matrix(result)]
@@ -54,6 +54,24 @@ class Enumerate(Experiment):
         title = f"{result.dataset}: m = {best['m']}, Jaccard {number(best['jaccard'])}"
         yield matrix_figure(result.rows("columns"), best["columns"].split(), title)
 
+    def headline(self, result: Result) -> Headline:
+        measure = "Median Jaccard of the matrices"
+        return Headline(measure, {f"m = {row['m']}": float(row["median"]) for row in result.rows("jaccard")})
+
+    def findings(self, result: Result) -> Iterator[str]:
+        rows = result.rows("jaccard")
+        best, flat = max(rows, key=lambda row: float(row["max"])), result.rows("baseline")[0]["jaccard"]
+        drawn = "" if best["exhaustive"] == "true" else " of those drawn"
+        yield (
+            f"The best matrix{drawn}, picked on the test documents, has m = {best['m']} and a Jaccard of "
+            f"{number(best['max'])}. Flat one-vs-rest has {number(flat)}."
+        )
+        for chosen in result.rows("selected", m=best["m"]):
+            yield f"Chosen on the training documents, a matrix of that size has {number(chosen['test_jaccard'])}."
+        if len(rows) > 1:
+            ends = (f"{number(row['median'])} at m = {row['m']}" for row in (rows[0], rows[-1]))
+            yield f"The median goes from {' to '.join(ends)}."
+
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         return super().shown_settings(stored) | {"ties": stored["coding"]["ties"]}
 
@@ -63,7 +81,7 @@ class Sample(Enumerate):
     settings = (*Enumerate.settings, "coding.n", "coding.pool", "coding.confidence")
     files = (*Enumerate.files, "intervals")
 
-    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.matrices.study import plan_sample
 
-        return plan_sample(config, corpus, parts)
+        return plan_sample(config, corpora[0], parts)

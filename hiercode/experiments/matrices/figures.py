@@ -9,12 +9,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy import stats
 
 from hiercode.core.arrays import Array
-from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
+from hiercode.report.figures import COLOURS, Plot, add_title, legend_below, log_scale, panels, series
 from hiercode.report.results import Result, Rows
 
 BINS = 1000
 SCORE_BINS = 200
 PAPER_COLUMNS = 8
+_MERGED_BINS = (1, 2, 5, 10, 20, 25)  # each divides BINS
 
 
 def coding_figures(result: Result) -> Iterator[Plot]:
@@ -23,7 +24,8 @@ def coding_figures(result: Result) -> Iterator[Plot]:
     yield _histograms(result, _spaced(sizes, 8), fitted=False)
     joint = result.rows("joint")
     if joint:
-        yield _figure_3(result, joint, [3, 4, 7] if {3, 4, 7} <= set(sizes) else _spaced(sizes, 3))
+        several = [m for m in sizes if m > 1] or sizes  # one column has no separation from others
+        yield _figure_3(result, joint, [3, 4, 7] if {3, 4, 7} <= set(sizes) else _spaced(several, 3))
     yield _histograms(result, _spaced(sizes, 8), fitted=True)
     if joint:
         yield _figure_5(result, joint, min(sizes, key=lambda m: abs(m - 4)))
@@ -60,11 +62,11 @@ def _figure_1(result: Result) -> Plot:
     spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
     _beta_parameters(shape, m, rows)
     for axes in (scores, shape):
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1, fontsize=8)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=2, columnspacing=1, fontsize="small")
     for axes in (scores, spread, shape):
         axes.set_xlabel("columns, m")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.suptitle(result.dataset + ", sampled" * sampled, fontsize=10)
+    add_title(figure, result.dataset + ", sampled" * sampled)
     caption = (
         "Figure 1. Scores against the number of columns. The exponentials are least-squares fits to log α and log β."
     )
@@ -88,30 +90,46 @@ def _beta_parameters(axes: Any, m: Array, rows: Rows) -> None:
         log_scale(axes.yaxis)
 
 
+def bins_to_merge(counts: Array) -> int:
+    """So that there are no more bars than the root of the number of matrices. More would look like a bar code."""
+    used = np.flatnonzero(counts)
+    spanned = used[-1] - used[0] + 1
+    return next((merged for merged in _MERGED_BINS if spanned / merged <= np.sqrt(counts.sum())), _MERGED_BINS[-1])
+
+
 def _histograms(result: Result, sizes: list[int], fitted: bool) -> Plot:
     counts = {m: _column(result.rows("histogram", m=m), "count") for m in sizes}
     used = np.flatnonzero(sum(counts.values()))
-    edges = np.arange(BINS + 1) / BINS
     across = min(len(sizes), 4)
     figure, grid = panels(-(-len(sizes) // across), across, width=3 if across > 2 else 4.5, height=2.5)
     for axes, m in zip(grid, sizes, strict=False):
-        axes.stairs(100 * counts[m] / counts[m].sum(), edges, fill=True, color=COLOURS[0], label="matrices")
+        merged = bins_to_merge(counts[m])
+        edges, shares = (
+            np.arange(0, BINS + 1, merged) / BINS,
+            counts[m].reshape(-1, merged).sum(axis=1) / counts[m].sum(),
+        )
+        axes.stairs(shares * BINS / merged, edges, fill=True, color=COLOURS[0], label="matrices")
         row = result.rows("jaccard", m=m)[0]
         if fitted and row["alpha"]:
-            mass = np.diff(stats.beta.cdf(edges, float(row["alpha"]), float(row["beta"])))
-            axes.plot(edges[1:] - 0.5 / BINS, 100 * mass, color=COLOURS[1], label="beta fit")
+            fine = np.arange(BINS + 1) / BINS
+            mass = np.diff(stats.beta.cdf(fine, float(row["alpha"]), float(row["beta"])))
+            axes.plot(fine[1:] - 0.5 / BINS, mass * BINS, color=COLOURS[1], label="beta fit")
         axes.set(
             title=f"m = {m}",
             xlabel="Jaccard score",
-            ylabel="% of matrices",
+            ylabel="density",
             xlim=(used[0] / BINS - 0.02, used[-1] / BINS + 0.02),
         )
     for axes in grid[len(sizes) :]:
         axes.remove()
-    figure.suptitle(result.dataset, fontsize=10)
+    add_title(figure, result.dataset)
     if not fitted:
-        return Plot("figure-2", "Figure 2. The distribution of scores, in 1,000 equal bins over [0, 1].", figure)
-    grid[len(sizes) - 1].legend(loc="upper left")
+        return Plot(
+            "figure-2",
+            "Figure 2. The distribution of scores, in bins of 0.001, merged where the matrices are few.",
+            figure,
+        )
+    legend_below(figure, grid[0])
     caption = "Figure 4. The same, with the beta distribution of equal mean and variance (the method of moments)."
     return Plot("figure-4", caption, figure)
 
@@ -144,14 +162,15 @@ def _density(axes: Any, result: Result, joint: Rows, m: int, name: str, label: s
 
 
 def _figure_3(result: Result, joint: Rows, sizes: list[int]) -> Plot:
-    figure, grid = panels(2, len(sizes), width=4.2)
-    cases = [(name, m) for name in ("row_separation", "column_separation") for m in sizes]
+    names = ["row_separation", "column_separation"] if min(sizes) > 1 else ["row_separation"]
+    figure, grid = panels(len(names), len(sizes), width=4.2)
+    cases = [(name, m) for name in names for m in sizes]
     for axes, (name, m) in zip(grid, cases, strict=True):
         best = result.rows("best", m=m)
         marks = {"marker": "*", "s": 70, "color": "white", "edgecolors": "black", "linewidths": 0.8, "zorder": 3}
         axes.scatter(_column(best, "jaccard"), _column(best, name), **marks)
         _density(axes, result, joint, m, name, name.replace("_", " "))
-    figure.suptitle(f"{result.dataset}; stars mark the best matrices", fontsize=10)
+    add_title(figure, f"{result.dataset}; stars mark the best matrices")
     caption = "Figure 3. Row and column separation against the score, as densities. Stars mark the best matrices."
     return Plot("figure-3", caption, figure)
 
@@ -160,7 +179,7 @@ def _figure_5(result: Result, joint: Rows, m: int) -> Plot:
     figure, grid = panels(1, 2, width=4.8, height=3.6)
     _density(grid[0], result, joint, m, "mean_f1", "mean F1 of the columns")
     _density(grid[1], result, joint, m, "mean_auc", "mean AUC of the columns")
-    figure.suptitle(result.dataset, fontsize=10)
+    add_title(figure, result.dataset)
     caption = (
         "Figure 5. The binary classifiers' quality against the score. "
         "Each is judged on the test documents of the classes that it uses."

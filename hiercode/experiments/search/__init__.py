@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from hiercode.config.schema import Config, Sizes
 from hiercode.datasets.corpus import Corpus
-from hiercode.experiments.experiment import Experiment, Plan, size_parts
+from hiercode.experiments.experiment import Experiment, Headline, Plan, size_parts
 from hiercode.report.results import Result
 from hiercode.report.table import Table, number
 
@@ -28,11 +28,11 @@ class Search(Experiment):
         sizes = size_parts(config)
         return [*sizes, SHOWN_SIZE + sizes[-1]]
 
-    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.search.study import plan_search
 
         sizes, shown = [part for part in parts if not part.startswith(SHOWN_SIZE)], size_parts(config)[-1]
-        return plan_search(config, corpus, sizes, shown)._replace(parts=[*sizes, SHOWN_SIZE + shown])
+        return plan_search(config, corpora[0], sizes, shown)._replace(parts=[*sizes, SHOWN_SIZE + shown])
 
     def joined(self, first: Config, second: Config) -> Config | None:
         """Two searches would take turns at matrix.csv, and so never be finished."""
@@ -51,6 +51,20 @@ class Search(Experiment):
             "with a paired bootstrap interval over the test documents."
         )
         return [Table("search", caption, ["m", "method", "SVMs", "validation", "test", "lead", "95%"], rows)]
+
+    def headline(self, result: Result) -> Headline:
+        rows = result.rows("search", method="search")
+        return Headline(
+            "Jaccard of the searched matrix", {f"m = {row['m']}": float(row["test_jaccard"]) for row in rows}
+        )
+
+    def findings(self, result: Result) -> Iterator[str]:
+        m = result.rows("search")[-1]["m"]
+        scores = {row["method"]: number(row["test_jaccard"]) for row in result.rows("search", m=m)}
+        yield (
+            f"At m = {m} the searched matrix has a Jaccard of {scores['search']}, random ones {scores['random']}, "
+            f"and one-vs-rest {scores['one-vs-rest']}."
+        )
 
     def report_items(self, result: Result) -> "Iterator[Table | Plot]":
         from hiercode.report.matrix_figure import matrix_figure

@@ -10,7 +10,7 @@ import numpy as np
 from hiercode.coding import codes, search
 from hiercode.coding.ballots import cast_ballots
 from hiercode.coding.columns import count_columns, list_columns
-from hiercode.coding.decoders import top_down
+from hiercode.coding.decoders import DecoderChoice, top_down
 from hiercode.config.schema import Config
 from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError, counted
@@ -92,7 +92,7 @@ class _Study:
     on_test: ColumnStore
 
     @property
-    def _decoder(self) -> str:
+    def _decoder(self) -> DecoderChoice:
         return self.config.search.decoder or "exponential"
 
     def tabulate(self, sizes: list[int], paper_tree: Hierarchy | None, shown: int) -> Tables:
@@ -143,7 +143,7 @@ class _Study:
         best = chains.swap_columns(self.stages, ballots, m, self.config.search.budget, rng)
         return lifted[:, best], [lifted[:, rng.permutation(columns)[:m]] for _ in range(RANDOM_CODES)]
 
-    def _entry(self, method: str, matrices: list[Array], decoder: str) -> _Entry:
+    def _entry(self, method: str, matrices: list[Array], decoder: DecoderChoice) -> _Entry:
         """Several matrices are averaged."""
         scores = (
             np.mean([self._jaccards(matrix, decoder, store, documents) for matrix in matrices], axis=0)
@@ -151,7 +151,7 @@ class _Study:
         )
         return _Entry(method, matrices[0].shape[1], *scores)
 
-    def _jaccards(self, matrix: Array, decoder: str, store: ColumnStore, documents: Corpus) -> Array:
+    def _jaccards(self, matrix: Array, decoder: DecoderChoice, store: ColumnStore, documents: Corpus) -> Array:
         decisions = store.decisions(matrix)
         if decoder == "top-down":
             rows = top_down(self.tree, matrix, decisions)

@@ -1,11 +1,16 @@
 """`weight`: cross-validate weighting schemes with binary relevance."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from hiercode.baselines import RIVALS
 from hiercode.config.schema import Config
+from hiercode.core.errors import ConfigError, some
 from hiercode.datasets.corpus import Corpus
-from hiercode.experiments.experiment import Experiment, Plan
+from hiercode.experiments.experiment import Experiment, Headline, Plan
+from hiercode.experiments.weight.subsets import Baseline
+from hiercode.experiments.weight.tables import fewer_folds
 from hiercode.report.results import Result, distinct
 from hiercode.report.table import Table, number
 from hiercode.weighting.schemes import VERSION_MARK, Scheme
@@ -22,20 +27,42 @@ class Weight(Experiment):
     is_multilabel = True
 
     def parts(self, config: Config) -> list[str]:
-        """Each is a subset and a scheme, as in "First9:rrfl"; the subset of all labels has no name."""
+        """Each is a subset and a method, as in "First9:rrfl"; the subset of all labels has no name.
+
+        After a # comes a scheme's version, or a rival's repeats.
+        """
         chosen = config.weighting
+        repeats = chosen.baseline_repeats or chosen.repeats
+        if repeats > chosen.repeats:
+            raise ConfigError(f"--baseline-repeats is {repeats}, and the schemes have only {chosen.repeats}. Lower it.")
         cut = [f"{scheme.partition('@')[0]}@{top}" for scheme in chosen.schemes for top in chosen.top_terms]
-        parts = [f"{subset}:{scheme}" for subset in chosen.subsets or [""] for scheme in [*chosen.schemes, *cut]]
-        return list(map(self.current_name, parts))
+        methods = [Scheme.parse(scheme).versioned_name for scheme in [*chosen.schemes, *cut]]
+        methods += [f"{name}{VERSION_MARK}{repeats}" for name in chosen.baselines]
+        return [f"{subset}:{method}" for subset in chosen.subsets or [""] for method in methods]
 
-    def current_name(self, part: str) -> str:
-        subset, scheme = _parsed(part)
-        return f"{subset}:{scheme.versioned_name}"
+    def current_name(self, part: str, asked: list[str]) -> str | None:
+        unversioned = part.partition(VERSION_MARK)[0]
+        for other in asked:
+            if other.partition(VERSION_MARK)[0] == unversioned:
+                return other
+        if _names_code(unversioned.partition(":")[2]):
+            return None  # only importing it would tell whether it has changed, and run.json must not cause that
+        subset, method = _parsed(part)
+        return f"{subset}:{method.versioned_name}" if isinstance(method, Scheme) else part
 
-    def plan(self, config: Config, corpus: Corpus, parts: list[str]) -> Plan:
+    def joined(self, first: Config, second: Config) -> Config | None:
+        """A function stays in the tables only while it is named, so the later run names the earlier one's too."""
+        one, other = first.weighting, second.weighting
+        if not any(map(_names_code, one.schemes + other.schemes)):
+            return None
+        merged = {key: getattr(one, key) + getattr(other, key) for key in ("schemes", "top_terms", "baselines")}
+        merged["subsets"] = (one.subsets or ("",)) + (other.subsets or ("",))
+        return replace(second, weighting=replace(other, **merged))
+
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.weight.study import plan_weight
 
-        return plan_weight(config, corpus, parts, list(map(_parsed, parts)))
+        return plan_weight(config, corpora[0], parts, list(map(_parsed, parts)))
 
     def summary(self, result: Result) -> list[Table]:
         return [_losses(result)]
@@ -45,20 +72,39 @@ class Weight(Experiment):
 
         return weighting_items(result)
 
+    def headline(self, result: Result) -> Headline:
+        from hiercode.experiments.weight.report import average_losses
+
+        datasets = distinct(result.rows("datasets"), "dataset")
+        measure = (
+            f"Hamming loss on {datasets[0]}" if len(datasets) == 1 else f"Mean Hamming loss on {some(datasets, 9)}"
+        )
+        return Headline(measure, average_losses(result), lower_is_better=True)
+
+    def findings(self, result: Result) -> Iterator[str]:
+        from hiercode.experiments.weight.report import weighting_findings
+
+        return weighting_findings(result)
+
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         return super().shown_settings(stored) | {key: stored["weighting"][key] for key in ("folds", "repeats")}
 
 
-def _parsed(part: str) -> tuple[str, Scheme]:
-    subset, _, scheme = part.partition(":")
-    return subset, Scheme.parse(scheme.partition(VERSION_MARK)[0])
+def _names_code(scheme: str) -> bool:
+    return ":" in scheme
+
+
+def _parsed(part: str) -> tuple[str, Scheme | Baseline]:
+    subset, _, method = part.partition(":")
+    name, _, repeats = method.partition(VERSION_MARK)
+    return subset, Baseline(name, int(repeats)) if name in RIVALS else Scheme.parse(name)
 
 
 def _losses(result: Result) -> Table:
     rows = result.rows("hamming_loss")
     datasets, folds = distinct(rows, "dataset"), int(rows[0]["folds"])
     basis = f"the mean of {folds} folds" if folds > 1 else "on the test file"
-    caption = f"Hamming loss on {result.dataset}, {basis}. Lower is better."
+    caption = f"Hamming loss on {result.dataset}, {basis}. Lower is better.{fewer_folds(result)}"
     if len(datasets) == 1:
         body = []
         for row in rows:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hiercode.baselines import Rival
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath
 from hiercode.core.metrics import confusion
-from hiercode.features.matrices import document_frequencies, with_terms
+from hiercode.features.matrices import document_frequencies, scaled, with_terms
 from hiercode.features.tfidf import TfIdf
 from hiercode.learning.fitting import Learner
 from hiercode.learning.problems import Problems, cut
@@ -48,6 +49,16 @@ class FoldGroup:
         for fold, held in enumerate(self.held_out):
             of_fold = decisions[held[is_tested], fold :: len(self.held_out)]
             yield confusion(self.labels[held], Thresholding(names).choose(of_fold))
+
+    def rival_confusions(self, rival: Rival, names: list[ClassPath], seed: int) -> Iterator[Array]:
+        """The same for a rival, which gets a fold's terms as the scheme `tf` gives them to the SVMs."""
+        for held, columns, trained in zip(self.held_out, self._columns, self._trained, strict=True):
+            features = scaled(with_terms(self.features, columns), np.ones(len(columns)), self.normalise)
+            decisions = np.full((held.sum(), len(names)), -1.0)
+            if len(trained):
+                fitted = rival.fit(features[~held], self.labels[~held][:, trained], seed)
+                decisions[:, trained] = fitted.decisions(features[held])
+            yield confusion(self.labels[held], Thresholding(names).choose(decisions))
 
 
 class _FoldProblems:

@@ -1,19 +1,22 @@
 """Alfaro and Allende's Tables 3 to 5 and Figure 1, from the results of `weight`."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
+from hiercode.baselines import RIVALS
+from hiercode.core.errors import counted
 from hiercode.core.significance import paired_t_test
-from hiercode.report.figures import COLOURS, Plot, log_scale, panels, series
+from hiercode.experiments.crossvalidation import CORRECTED_TEST
+from hiercode.experiments.weight.figures import example_figure, loss_figure, top_terms_figure
+from hiercode.experiments.weight.tables import fewer_folds
+from hiercode.report.figures import Plot
 from hiercode.report.results import Result, distinct
-from hiercode.report.table import Table, number
+from hiercode.report.table import Table, number, with_best_in_bold
 from hiercode.weighting import published
-from hiercode.weighting.schemes import relevance
 
 PAPER_SCHEMES = ("idf", "rf", "rfl", "rrfl")
-QUOTED = ("Bp-MLL", "BoosTexter")
 Losses = dict[str, dict[str, float]]  # by scheme and dataset
 
 
@@ -29,14 +32,42 @@ def weighting_items(result: Result) -> Iterator[Table | Plot]:
     whole = {scheme: by_dataset for scheme, by_dataset in losses.items() if "@" not in scheme}
     is_papers = set(datasets) <= set(published.SUBSETS)
     yield _table_3(result, is_papers)
-    yield _table_4(result, whole, datasets, is_papers)
-    if complete := [scheme for scheme in whole if len(whole[scheme]) == len(datasets) > 1]:
-        yield from _table_5({scheme: whole[scheme] for scheme in complete}, datasets, is_papers)
+    yield _table_4(result, list(whole), datasets, is_papers)
+    yield from _table_5(result, whole, datasets, is_papers)
     yield from _corrected_tests(result, datasets)
+    yield loss_figure(result, list(whole), datasets)
     if is_papers and len(datasets) == len(published.SUBSETS) and len(whole) > 1:
-        yield _figure_1()
+        yield example_figure()
     if len(whole) < len(losses):
-        yield _top_terms(losses, datasets)
+        yield top_terms_figure(losses, datasets)
+
+
+def average_losses(result: Result) -> dict[str, float]:
+    """Of the methods that ran on every dataset."""
+    datasets = len(result.rows("datasets"))
+    return {method: fmean(own.values()) for method, own in _losses(result).items() if len(own) == datasets}
+
+
+def weighting_findings(result: Result) -> Iterator[str]:
+    averages, losses = average_losses(result), _losses(result)
+    if not averages:
+        return
+    best, *others = sorted(averages, key=averages.__getitem__)
+    over = f", on average over {len(losses[best])} sets" if len(losses[best]) > 1 else ""
+    yield f"The lowest Hamming loss is that of {best}: {averages[best]:.4f}{over}."
+    for other in [method for method in others if method in (others[0], *PAPER_SCHEMES, *RIVALS)]:
+        tests = [
+            row
+            for row in result.rows("ttests", test=CORRECTED_TEST)
+            if {row["scheme_a"], row["scheme_b"]} == {best, other}
+        ]
+        behind = [
+            row
+            for row in tests
+            if float(row["p_value"]) < 0.05 and (float(row["mean_difference"]) < 0) == (row["scheme_a"] == best)
+        ]
+        verdict = f"significantly worse on {counted(len(behind), 'set')}" if behind else "not significantly worse"
+        yield f"{other} has {averages[other]:.4f}" + (f", {verdict}." if tests else ".")
 
 
 def _table_3(result: Result, is_papers: bool) -> Table:
@@ -62,45 +93,62 @@ def _table_3(result: Result, is_papers: bool) -> Table:
     return Table("table-3", caption, header, rows)
 
 
-def _with_quoted(losses: Losses, datasets: list[str], names: dict[str, str]) -> Losses:
-    quoted = {
-        title: dict(zip(published.SUBSETS, published.HAMMING_LOSS[name], strict=True)) for name, title in names.items()
-    }
-    return losses | {title: {name: by_dataset[name] for name in datasets} for title, by_dataset in quoted.items()}
+def _quoted(method: str, datasets: list[str]) -> list[float]:
+    return [published.HAMMING_LOSS[method][published.SUBSETS.index(name)] for name in datasets]
 
 
-def _table_4(result: Result, losses: Losses, datasets: list[str], is_papers: bool) -> Table:
-    caption = f"Table 4. Hamming loss on {result.dataset}; lower is better."
+def _table_4(result: Result, methods: list[str], datasets: list[str], is_papers: bool) -> Table:
+    """Over several sets the spread is left to the figure, so that the table fits a page."""
+    caption = f"Table 4. Hamming loss on {result.dataset}; lower is better.{fewer_folds(result)}"
+    found, averages = (
+        {(row["scheme"], row["dataset"]): row for row in result.rows("hamming_loss")},
+        average_losses(result),
+    )
+    columns = []
+    for name in datasets:
+        rows = [found.get((method, name), {}) for method in methods]
+        columns.append(
+            [number(row.get("hamming_loss"), 5, spread=row.get("std") if len(datasets) == 1 else None) for row in rows]
+        )
+    if len(datasets) > 1:
+        columns.append([number(averages.get(method), 5) for method in methods])
+    body = list(zip(methods, *(with_best_in_bold(column, lowest=True) for column in columns), strict=True))
     if is_papers:
-        names = {name: f"{name} (quoted)" for name in published.HAMMING_LOSS if name in QUOTED or name in losses}
-        losses = _with_quoted(losses, datasets, names)
         caption += " Quoted rows are the paper's, on its own documents, and were not measured here."
-    rows = [[scheme, *(number(by_dataset.get(name), 5) for name in datasets)] for scheme, by_dataset in losses.items()]
-    if len(datasets) == 1:
-        return Table("table-4", caption, ["scheme", *datasets], rows)
-    for row, by_dataset in zip(rows, losses.values(), strict=True):
-        row.append(number(sum(by_dataset.values()) / len(by_dataset), 5) if len(by_dataset) == len(datasets) else "")
-    return Table("table-4", caption, ["scheme", *datasets, "average"], rows)
+        for method in [name for name in published.HAMMING_LOSS if name in methods or name in RIVALS]:
+            losses = _quoted(method, datasets)
+            cells = [number(loss, 5) for loss in [*losses, fmean(losses)]]
+            body.append((f"{method} (quoted)", *cells[: len(columns)]))
+    return Table("table-4", caption, ["scheme", *datasets, "average"][: len(columns) + 1], body)
 
 
-def _table_5(losses: Losses, datasets: list[str], is_papers: bool) -> Iterator[Table]:
-    if is_papers:
-        losses = _with_quoted(losses, datasets, {name: f"{name} (quoted)" for name in QUOTED})
+def _table_5(result: Result, losses: Losses, datasets: list[str], is_papers: bool) -> Iterator[Table]:
+    """Measured losses are tested against measured ones, and quoted against quoted."""
+    complete = {method for method in losses if len(losses[method]) == len(datasets)}
     rows = []
-    for a, b in combinations(losses, 2):
-        if {a, b} & set(PAPER_SCHEMES) or len(losses) <= 6:
-            differences = np.array([losses[a][name] - losses[b][name] for name in datasets])
-            rows.append([a, b, number(differences.mean(), 5, "+"), f"{paired_t_test(differences):.2g}"])
+    for row in result.rows("ttests", test="paired"):
+        a, b = row["scheme_a"], row["scheme_b"]
+        if {a, b} <= complete and ({a, b} & set(PAPER_SCHEMES) or len(complete) <= 6):
+            rows.append([a, b, number(row["mean_difference"], 5, "+"), f"{float(row['p_value']):.2g}"])
+            if is_papers and {a, b} <= published.HAMMING_LOSS.keys():
+                differences = np.subtract(_quoted(a, datasets), _quoted(b, datasets))
+                rows[-1] += [number(differences.mean(), 5, "+"), f"{paired_t_test(differences):.2g}"]
+            elif is_papers:
+                rows[-1] += ["", ""]
+    header = ["first", "second", "difference", "p"]
     caption = (
         f"Table 5. The paper's test: two-sided paired t-tests across the {len(datasets)} sets. A negative difference "
-        "favours the first scheme. The sets are nested, so these p-values are too small."
+        f"favours the first scheme. The sets are nested, so these p-values are too small.{fewer_folds(result)}"
     )
+    if is_papers:
+        header += ["paper's difference", "paper's p"]
+        caption += " The last two columns come from the paper's own Table 4 alone."
     if rows:
-        yield Table("table-5", caption, ["first", "second", "difference", "p"], rows)
+        yield Table("table-5", caption, header, rows)
 
 
 def _corrected_tests(result: Result, datasets: list[str]) -> Iterator[Table]:
-    tests = result.rows("ttests", test="corrected_resampled_holm")
+    tests = result.rows("ttests", test=CORRECTED_TEST)
     cells = {}
     for row in tests:
         difference, p_value = number(row["mean_difference"], 4, "+"), float(row["p_value"])
@@ -115,55 +163,3 @@ def _corrected_tests(result: Result, datasets: list[str]) -> Iterator[Table]:
     if pairs:
         rows = [[*pair, *(cells.get((*pair, name), "") for name in datasets)] for pair in pairs]
         yield Table("corrected-tests", caption, ["first", "second", *datasets], rows)
-
-
-def example_weights() -> dict[str, list[float]]:
-    """The factors of Table 2's term, taking each document to have one label."""
-    a = np.array(published.EXAMPLE_TERM)
-    others = np.array([np.delete(a, label) for label in range(len(a))])
-    return {
-        "idf": [float(np.log10(published.DOCUMENTS["First9"] / a.sum()))] * len(a),
-        "rf": relevance(a, others.sum(axis=1)).tolist(),
-        "rfl": relevance(a, others.mean(axis=1)).tolist(),
-        "rrfl": relevance(a, np.median(others, axis=1)).tolist(),
-    }
-
-
-def _figure_1() -> Plot:
-    figure, (axes,) = panels(1, 1, width=6.5, height=3.6)
-    labels = range(1, len(published.EXAMPLE_TERM) + 1)
-    for position, (scheme, weights) in enumerate(example_weights().items()):
-        axes.plot(labels, weights, label=scheme, **series(position))
-    axes.set_xticks(
-        labels, [f"{label}\n({count})" for label, count in zip(labels, published.EXAMPLE_TERM, strict=True)]
-    )
-    axes.set(xlabel="label (its documents with the term)", ylabel="factor")
-    axes.legend()
-    caption = (
-        "Figure 1. The factors of the term in the paper's Table 2. The paper gives neither c nor N; "
-        "we take c as the sum of the other labels' counts, and N as 9,190."
-    )
-    return Plot("figure-1", caption, figure)
-
-
-def _top_terms(losses: Losses, datasets: list[str]) -> Plot:
-    curves: dict[str, dict[str, dict[int, float]]] = {}
-    for scheme, by_dataset in losses.items():
-        base, _, top = scheme.partition("@")
-        for name in by_dataset if top else ():
-            curves.setdefault(name, {}).setdefault(base, {})[int(top)] = by_dataset[name]
-    shown = [name for name in datasets if name in curves][-3:]
-    figure, grid = panels(1, len(shown), width=6.5 if len(shown) == 1 else 4.2, height=4)
-    for axes, name in zip(grid, shown, strict=True):
-        for position, (base, points) in enumerate(curves[name].items()):
-            axes.plot(*zip(*sorted(points.items()), strict=True), label=base, **series(position))
-            if uncut := losses.get(base, {}).get(name):
-                axes.axhline(uncut, color=COLOURS[position % len(COLOURS)], linestyle=":", linewidth=1)
-        log_scale(axes.xaxis)
-        axes.set(title=name, xlabel="terms kept per label, k", ylabel="Hamming loss")
-        if any(name in losses.get(base, {}) for base in curves[name]):
-            axes.plot([], color="0.4", linestyle=":", linewidth=1, label="all terms")
-        axes.legend()
-    return Plot(
-        "top-terms", "Keeping only each label's top k terms by its factor. Dotted lines keep all terms.", figure
-    )

@@ -5,13 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
+from hiercode.baselines import RIVALS
 from hiercode.config.schema import Config
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.significance import holm, paired_t_test
+from hiercode.core.significance import paired_t_test
+from hiercode.experiments.crossvalidation import corrected_tests, on_shared_folds
 from hiercode.experiments.experiment import Tables
 from hiercode.experiments.weight.subsets import Subset
 from hiercode.features.matrices import document_frequencies
-from hiercode.weighting.schemes import Scheme
+from hiercode.report.results import Result
 
 
 def tabulate(config: Config, counts: Matrix, subsets: list[Subset], scores: dict[str, Array]) -> Tables:
@@ -21,7 +23,7 @@ def tabulate(config: Config, counts: Matrix, subsets: list[Subset], scores: dict
         "datasets": [("dataset", "classes", "documents", "vocabulary", "pmc", "anl")],
         "ttests": [("dataset", "test", "scheme_a", "scheme_b", "mean_difference", "p_value")],
     }
-    means: list[dict[Scheme, float]] = []
+    by_set: list[dict[str, Array]] = []
     for subset in subsets:
         name = (
             subset.key if config.dataset.corpus == "reuters" and subset.key else f"{config.name} {subset.key}".strip()
@@ -33,35 +35,41 @@ def tabulate(config: Config, counts: Matrix, subsets: list[Subset], scores: dict
             (name, subset.labels.shape[1], len(subset.rows), vocabulary, pmc, float(per_document.mean()))
         )
         losses = {}
-        for scheme in subset.schemes:
-            loss, micro, macro, _ = np.array([scores[subset.result_name(scheme, *fold)] for fold in subset.held_out]).T
+        for method in subset.methods:
+            folds = subset.folds_of(method)
+            loss, micro, macro, _ = np.array([scores[subset.result_name(method, *fold)] for fold in folds]).T
             spread = loss.std(ddof=1) if len(loss) > 1 else None
             tables["hamming_loss"].append(
-                (name, str(scheme), loss.mean(), spread, micro.mean(), macro.mean(), len(loss))
+                (name, str(method), loss.mean(), spread, micro.mean(), macro.mean(), len(loss))
             )
-            tables["folds"] += [
-                (name, str(scheme), *fold, value) for fold, value in zip(subset.held_out, loss, strict=True)
-            ]
-            losses[scheme] = loss
+            tables["folds"] += [(name, str(method), *fold, value) for fold, value in zip(folds, loss, strict=True)]
+            losses[str(method)] = loss
         if len(subset.held_out) > 1:
-            tables["ttests"] += [(name, *row) for row in _corrected_tests(losses, config.weighting.folds)]
+            tables["ttests"] += [(name, *row) for row in corrected_tests(losses, config.weighting.folds)]
         if subset.key:
-            means.append({scheme: loss.mean() for scheme, loss in losses.items()})
-    tables["ttests"] += [("all", *row) for row in _tests_across_sets(means)]
+            by_set.append(losses)
+    schemes = sorted({scheme for subset in subsets for scheme in subset.schemes})
+    rivals = [name for name in RIVALS if any(name in losses for losses in by_set)]
+    tables["ttests"] += [("all", *row) for row in _tests_across_sets([*map(str, schemes), *rivals], by_set)]
     return dict(tables)
 
 
-def _corrected_tests(losses: dict[Scheme, Array], folds: int) -> Iterator[Sequence[object]]:
-    """Holm's adjustment runs over all pairs of schemes on this dataset."""
-    differences = {(a, b): losses[a] - losses[b] for a, b in combinations(losses, 2)}
-    p_values = holm(np.array([paired_t_test(values, 1 / (folds - 1)) for values in differences.values()]))
-    for ((a, b), values), p_value in zip(differences.items(), p_values, strict=True):
-        yield "corrected_resampled_holm", str(a), str(b), values.mean(), p_value
+def fewer_folds(result: Result) -> str:
+    """A sentence for a caption, if the rivals ran on fewer folds than the schemes."""
+    rows = result.rows("hamming_loss")
+    fewer = {f"{row['scheme']} has the first {row['folds']}": None for row in rows if row["folds"] != rows[0]["folds"]}
+    return f" Of the {rows[0]['folds']} folds, {' and '.join(fewer)}; tests pair those alone." if fewer else ""
 
 
-def _tests_across_sets(means: list[dict[Scheme, float]]) -> Iterator[Sequence[object]]:
+def _tests_across_sets(methods: list[str], by_set: list[dict[str, Array]]) -> Iterator[Sequence[object]]:
     """The paper's test. Its sets are nested and so not independent, which makes its p-values too small."""
-    for a, b in combinations(sorted(set().union(*means)), 2):
-        differences = np.array([losses[a] - losses[b] for losses in means if a in losses and b in losses])
+    for a, b in combinations(methods, 2):
+        with_both = [losses for losses in by_set if a in losses and b in losses]
+        differences = np.array([_difference_of_means(losses[a], losses[b]) for losses in with_both])
         if len(differences) > 1:
-            yield "paired", str(a), str(b), differences.mean(), paired_t_test(differences)
+            yield "paired", a, b, differences.mean(), paired_t_test(differences)
+
+
+def _difference_of_means(first: Array, second: Array) -> float:
+    first, second = on_shared_folds(first, second)
+    return first.mean() - second.mean()

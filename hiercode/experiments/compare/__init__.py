@@ -1,0 +1,71 @@
+"""`compare`: named methods on the same folds of several datasets."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from hiercode.config.schema import Config, Dataset
+from hiercode.core.errors import ConfigError
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.compare import summaries
+from hiercode.experiments.compare.identity import compared_datasets, dataset_identity, method_identity
+from hiercode.experiments.experiment import Experiment, Headline, Plan
+from hiercode.report.results import Result
+from hiercode.report.table import Table
+
+if TYPE_CHECKING:
+    from hiercode.report.figures import Plot
+
+
+class Compare(Experiment):
+    name = "compare"
+    files = ("scores", "fold_scores", "ranks", "tests", "datasets")
+    shares_checkpoints = True
+
+    def datasets(self, config: Config) -> list[Dataset]:
+        if not config.comparison.methods:
+            raise ConfigError(
+                f"{config.name} lists no 'methods' to compare. Add some, as in: methods: {{idf: {{scheme: idf}}}}"
+            )
+        return [compared.dataset for compared in compared_datasets(config).values()]
+
+    def identity(self, config: Config) -> dict[str, Any]:
+        chosen = config.comparison
+        return {
+            "command": self.name,
+            "version": self.version,
+            "seed": config.seed,
+            "folds": [chosen.folds, chosen.repeats],
+            "datasets": {name: dataset_identity(compared) for name, compared in compared_datasets(config).items()},
+            "methods": {name: method_identity(method) for name, method in chosen.methods.items()},
+        }
+
+    def parts(self, config: Config) -> list[str]:
+        """The tables hold what the config lists and no more, so nothing adds up."""
+        return ["all"]
+
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
+        from hiercode.experiments.compare.study import plan_compare
+
+        return plan_compare(config, corpora, parts, self.version)
+
+    def summary(self, result: Result) -> list[Table]:
+        metric = summaries.main_metrics(result)[0]
+        return [summaries.score_table(result, metric), summaries.test_table(result, metric)]
+
+    def report_items(self, result: Result) -> "Iterator[Table | Plot]":
+        from hiercode.experiments.compare.figures import critical_difference
+
+        yield summaries.dataset_table(result)
+        for metric in summaries.main_metrics(result):
+            yield summaries.score_table(result, metric)
+            yield summaries.test_table(result, metric)
+            yield from critical_difference(result, metric)
+
+    def headline(self, result: Result) -> Headline:
+        return summaries.headline(result)
+
+    def findings(self, result: Result) -> Iterator[str]:
+        return summaries.findings(result)
+
+    def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"seed": stored["seed"]} | {key: stored["comparison"][key] for key in ("folds", "repeats")}

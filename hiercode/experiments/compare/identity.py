@@ -1,0 +1,45 @@
+"""What decides a dataset's folds or a method's results. Defaults are left out, so a new setting changes no key."""
+
+from pathlib import Path
+from typing import Any
+
+from hiercode.coding import codes
+from hiercode.config.schema import Compared, Config, Method
+from hiercode.runtime.files import file_digest
+from hiercode.runtime.usercode import UserCode, names_code
+from hiercode.weighting.schemes import Scheme
+
+
+def compared_datasets(config: Config) -> dict[str, Compared]:
+    """Those listed, or else the config's one `dataset`."""
+    dataset = config.dataset
+    use_test = not dataset.corpus and bool(dataset.test or dataset.test_key)
+    return config.comparison.datasets or {config.name: Compared(dataset, use_test)}
+
+
+def dataset_identity(compared: Compared) -> dict[str, Any]:
+    """But for the files' content."""
+    settings = _changed(compared.dataset)
+    return {key: value for key, value in settings.items() if not isinstance(value, Path)} | {
+        "use_test": compared.use_test
+    }
+
+
+def method_identity(method: Method) -> dict[str, Any]:
+    identity = _changed(method)
+    if method.scheme:
+        identity["scheme"] = Scheme.parse(method.scheme).versioned_name
+    if method.code and method.code not in codes.NAMES:
+        identity["code"] = file_digest(Path(method.code))
+    return identity | {"user_code": [code.digest for code in user_code(method)]}
+
+
+def user_code(method: Method) -> list[UserCode]:
+    code = [value for value in (method.learner, method.decoder) if isinstance(value, UserCode)]
+    function = (method.scheme or "").partition("@")[0]
+    return [*code, UserCode(function)] if names_code(function) else code
+
+
+def _changed(settings: Any) -> dict[str, Any]:
+    defaults = vars(type(settings)())
+    return {key: value for key, value in vars(settings).items() if value != defaults[key]}
