@@ -110,6 +110,7 @@ whole-space: $(RESULTS)/whole-space/report/index.html ## Score all 68,719,476,73
 
 bench: $(VENV)/installed-bench ## Speed, memory and accuracy, each beside its baseline
 	$(VENV)/bin/python scripts/bench.py
+	$(VENV)/bin/python scripts/trust.py
 	$(VENV)/bin/python scripts/peers.py
 
 # Two bare environments: scikit-learn imports pandas where it finds it, which would add to one side's time and memory.

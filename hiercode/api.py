@@ -4,13 +4,13 @@ A function imports its layers when it is called, so that none pays for another's
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from hiercode.config.convert import Settings, mapping
+from hiercode.config.convert import Settings, convert, mapping
 from hiercode.config.load import (
     Document,
     build_config,
@@ -21,8 +21,9 @@ from hiercode.config.load import (
     read_config,
     read_document,
 )
-from hiercode.config.schema import Config, Dataset
-from hiercode.core.errors import ConfigError, HiercodeError, some
+from hiercode.config.schema import Config, Dataset, ModelOptions
+from hiercode.config.yamltree import as_node
+from hiercode.core.errors import ConfigError, HiercodeError
 from hiercode.datasets.named import catalog
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
@@ -31,16 +32,14 @@ if TYPE_CHECKING:
     from hiercode.config.batch import Job
     from hiercode.experiments.batch import Outcome
     from hiercode.experiments.runner import Conditions
-    from hiercode.models.applying import Evaluation, Rows
-    from hiercode.models.training import Training
+    from hiercode.models.classifier import Classifier
+    from hiercode.models.predicting import Extras, Rows
     from hiercode.report.table import Table
+
+File = str | PathLike[str]
 
 
 def load_config(name: str | None, overrides: Settings, usual: str | None = None) -> Config:
-    return build_config(_settings(name, overrides, usual))
-
-
-def _settings(name: str | None, overrides: Settings, usual: str | None = None) -> Settings:
     """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
     base = read_config(find_config(name)) if name else {}
     if not name and "dataset.data" not in overrides:
@@ -53,7 +52,7 @@ def _settings(name: str | None, overrides: Settings, usual: str | None = None) -
                 f"hiercode data fetch {corpus}"
             )
             base = read_config(bundled_folder() / "demo.yaml")
-    return overlay(base, overrides)
+    return build_config(overlay(base, overrides))
 
 
 def run_experiment(
@@ -66,15 +65,15 @@ def run_experiment(
 
     experiment = EXPERIMENTS[command]
     config = load_config(config_name, overrides, experiment.usual_config)
-    out = out or Path("results", folder_name(config.name), command)
-    runner.run_experiment(command, config, out, conditions)
-    return experiment.summary(Result.open(out))
+    config, out = experiment.placed(config, out or Path("results", folder_name(config.name), command))
+    worked = runner.run_experiment(command, config, out, conditions)
+    return experiment.summary(Result.open(out)) if worked or experiment.keeps_history else []
 
 
 def read_batches(names: Sequence[str], overrides: Settings, out: Path | None) -> "dict[Path, list[Job]]":
     """The checked jobs of these configs, by the folder of their combined tables."""
     from hiercode.config.batch import read_batch
-    from hiercode.experiments.batch import check_folders
+    from hiercode.experiments.batch import check_folders, placed
     from hiercode.experiments.registry import EXPERIMENTS
 
     paths = [find_config(name) for name in names]
@@ -83,7 +82,7 @@ def read_batches(names: Sequence[str], overrides: Settings, out: Path | None) ->
         root, jobs = read_batch(
             read_document(path), out / path.stem if out and len(paths) > 1 else out, overrides, EXPERIMENTS
         )
-        batches.setdefault(out or root, []).extend(jobs)
+        batches.setdefault(out or root, []).extend(map(placed, jobs))
     check_folders([job for jobs in batches.values() for job in jobs], batches)
     return batches
 
@@ -116,10 +115,10 @@ def preview_batches(
 
 
 def run(
-    config: str | PathLike[str] | Mapping[str, Any],
+    config: File | Mapping[str, Any],
     command: str | None = None,
     *,
-    out: str | PathLike[str] | None = None,
+    out: File | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
@@ -131,8 +130,8 @@ def run(
     Parameters
     ----------
     config : a YAML file, a bundled config's name, or a dict of the same keys.
-    command : "enumerate", "sample", "search", "weight" or "compare". None goes by the config's `command`, its
-        `experiments` or its `methods`.
+    command : "enumerate", "sample", "search", "weight", "compare", "train" or "evaluate". None goes by the config's
+        `command`, its `experiments` or its `methods`.
     out, jobs, scheduler, force : as the flags of those names.
 
     Returns
@@ -147,7 +146,6 @@ def run(
     36
     """
     from hiercode.config.batch import only_command, read_batch
-    from hiercode.config.yamltree import as_node
     from hiercode.experiments import batch
     from hiercode.experiments.registry import EXPERIMENTS
     from hiercode.experiments.runner import Conditions, run_experiment
@@ -166,9 +164,10 @@ def run(
     if only_command(document):
         (job,) = listed
         usual = root if "out" in top else Path("results", folder_name(job.config.name), job.command)
-        listed = [replace(job, folder=folder or usual)]
-        run_experiment(job.command, job.config, listed[0].folder, conditions)
+        listed = [batch.placed(replace(job, folder=folder or usual))]
+        run_experiment(job.command, listed[0].config, listed[0].folder, conditions)
     else:
+        listed = list(map(batch.placed, listed))
         batch.check_folders(listed, [root])
         batch.run_batch(listed, root, conditions, batch.Outcome(), debug=True)
     return batch.typed_tables(listed, root)
@@ -183,51 +182,148 @@ def report(top: Path, out: Path | None = None, column_width: bool = False, title
     return write_report(*overview(top), out or top / "report", Layout(column_width, titles))
 
 
-class Trained(NamedTuple):
-    training: "Training"
-    test_scores: dict[str, float]  # empty where there are no test documents
+def train(
+    documents: Any,
+    labels: Iterable[Any] | str | None = None,
+    *,
+    validation: Any = None,
+    hierarchy: File | None = None,
+    text_column: str | Sequence[str] | None = None,
+    label_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    label_names: File | None = None,
+    label_separator: str | None = None,
+    path_separator: str | None = None,
+    single_label: bool = False,
+    multi_label: bool = False,
+    metric: str | None = None,
+    code: File | None = None,
+    m: int | None = None,
+    decoder: str | None = None,
+    scheme: str | None = None,
+    terms: str | None = None,
+    c: float | None = None,
+    solver: str | None = None,
+    like: File | None = None,
+    min_score: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+) -> "Classifier":
+    """Fit the model that `hiercode train` would fit to a file of these documents. Nothing is written.
+
+    Parameters
+    ----------
+    documents : texts, records or a data frame; or ready-made features, as an array or a sparse matrix.
+    labels : for each document a label, or a list or set of labels; or the name of the field that holds them.
+        None looks for that field by its usual names.
+    validation : documents that take the place of folds: a pair `(documents, labels)`, or records with labels.
+    The other keywords are the command's flags.
+
+    Examples
+    --------
+    >>> model = train(["lost card", "stolen card", "late parcel", "parcel missing"], ["bank", "bank", "post", "post"])
+    >>> model.predict(["where is my parcel?"])
+    ['post']
+    """
+    from hiercode.models.classifier import Classifier
+    from hiercode.models.inmemory import read_documents
+    from hiercode.models.reuse import resolved
+    from hiercode.models.training import Trainer
+
+    if isinstance(labels, str):
+        labels, label_column = None, labels
+    reading = {
+        "hierarchy": hierarchy,
+        "text_columns": text_column,
+        "label_columns": label_column,
+        "id_column": id_column,
+    }
+    reading |= {"label_names": label_names, "label_separator": label_separator, "path_separator": path_separator}
+    recipe = {"metric": metric, "code": code, "m": m, "decoder": decoder, "scheme": scheme, "terms": terms, "c": c}
+    recipe |= {"solver": solver, "like": like, "min_score": min_score, "labels": label_kind(single_label, multi_label)}
+    dataset, asked = Dataset(**_checked("dataset", reading)), ModelOptions(**_checked("model", recipe))
+    is_multilabel = resolved(asked).labels == "multi"
+    corpus, given = read_documents(documents, labels, dataset, is_multilabel), None
+    if validation is not None:
+        is_pair = isinstance(validation, tuple) and len(validation) == 2 and not isinstance(validation[0], Mapping)
+        others, their_labels = validation if is_pair else (validation, None)
+        given = read_documents(others, their_labels, dataset, is_multilabel or corpus.is_multilabel, like=corpus)
+    trainer = Trainer(corpus, asked, _checked("", {"seed": seed})["seed"], given)
+    if trainer.work.refusal and not force:
+        raise trainer.work.refusal
+    return Classifier(trainer.run(Workers(jobs, scheduler)).model)
 
 
-def train(config_name: str | None, overrides: Settings, model_path: Path, workers: Workers, force: bool) -> Trained:
-    """Fit a model and save it. `force` lifts the limits on the work."""
-    from hiercode.datasets.load import load_as_drawn
-    from hiercode.models import applying, modelfile, training
-
-    settings = _settings(config_name, overrides)
-    config = build_config(settings)
-    if ignored := [key for key in settings if key.startswith(("svm.", "features."))]:
-        notice(
-            f"train ignores {some(ignored, 10)}, which only the experiments use. It chooses its own settings; "
-            "model.c, model.solver and model.terms fix some."
-        )
-    corpus = load_as_drawn(config.dataset, config.seed)
-    modelfile.check_writable(model_path)
-    is_test = corpus.is_test
-    result = training.train(
-        corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, workers, force
-    )
-    if result.model.is_multilabel:
-        applying.note_labels_with_bar(result.model)
-    modelfile.save_model(result.model, model_path)
-    return Trained(result, {} if is_test is None else applying.evaluate(result.model, corpus.take(is_test)).metrics)
+def label_kind(single_label: bool, multi_label: bool) -> str | None:
+    if single_label and multi_label:
+        raise ConfigError("Give --single-label or --multi-label, not both.")
+    return "single" if single_label else "multi" if multi_label else None
 
 
-def predict(
-    model_path: Path, dataset: Dataset, top_k: int | None = None, back_off: float | None = None, notes: bool = False
-) -> "Iterator[Rows]":
+def _checked(section: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """By the rules of a config."""
+    return {
+        key: convert(f"{section}.{key}".lstrip("."), as_node(value, key), Path())
+        for key, value in keywords.items()
+        if value is not None
+    }
+
+
+def load_model(path: File) -> "Classifier":
+    """Open a model file of any release. It holds only numbers and text, so loading runs no code.
+
+    Examples
+    --------
+    >>> train(["lost card", "late parcel"], ["bank", "post"]).save("tickets.model")
+    >>> load_model("tickets.model").classes
+    ['bank', 'post']
+    """
+    from hiercode.models import classifier, modelfile
+
+    return classifier.Classifier(modelfile.load_model(Path(path)))
+
+
+def predict(config: Config, top_k: int | None, extras: "Extras") -> "Iterator[Rows]":
     """Batches of rows, the header first."""
-    from hiercode.models import applying, modelfile
+    from hiercode.models import answering, modelfile, predicting
 
-    if top_k and back_off is not None:
-        raise ConfigError("--back-off gives one class, so it cannot go with --top-k. Leave out one of them.")
-    return applying.predict(modelfile.load_model(model_path), dataset, top_k, back_off, notes)
+    assert config.model.file
+    answerer = answering.Answerer(modelfile.load_model(config.model.file), config.answering, top_k)
+    return predicting.predict(answerer, config.dataset, extras)
 
 
-def evaluate(model_path: Path, dataset: Dataset, back_off: float | None = None) -> "Evaluation":
-    from hiercode.models import applying, modelfile
+def evaluate(config: Config, per_class: bool, out: Path | None) -> "Rows":
+    """The metrics or the table of classes. With `out`, the whole analysis is left there."""
+    from hiercode.models import answering, evaluating, modelfile
 
-    model = modelfile.load_model(model_path)
-    return applying.evaluate(model, applying.read_labelled(model, dataset), back_off)
+    if out:
+        from hiercode.experiments import runner
+        from hiercode.report.results import Result
+
+        runner.run_experiment("evaluate", config, out, runner.Conditions())
+        rows = Result.open(out).rows("classes" if per_class else "metrics")
+        return [list(rows[0]), *(list(row.values()) for row in rows)]
+    assert config.model.file
+    answerer = answering.Answerer(modelfile.load_model(config.model.file), config.answering)
+    evaluation = evaluating.Evaluation(answerer, evaluating.read_labelled(answerer.model, config.dataset))
+    return evaluation.class_table() if per_class else evaluation.metric_table()
+
+
+def inspect(path: Path, terms: int) -> list[str]:
+    from hiercode.models import describing, modelfile
+
+    return describing.describe(modelfile.load_model(path), terms)
+
+
+def audit_data(config: Config, workers: Workers, force: bool) -> "Rows":
+    from hiercode.datasets.load import load_as_drawn
+    from hiercode.models.auditing import audit
+
+    corpus = load_as_drawn(config.dataset, config.seed)
+    training = corpus if corpus.is_test is None else corpus.take(~corpus.is_test)
+    return audit(training, config.model, config.seed, workers, force)
 
 
 def list_corpora() -> "Table":

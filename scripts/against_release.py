@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 from corpora import CLINC_FLAGS, METRICS, splits
-from measuring import generate_corpus, hiercode, run_benchmarks
+from measuring import Cost, generate_corpus, hiercode, run_benchmarks
 
 from hiercode.datasets.corpus import Corpus
 from hiercode.runtime.files import read_csv
@@ -38,7 +38,11 @@ def output(interpreter: object, *arguments: object) -> str:
 
 
 def compare_costs(title: str, line: str, *more: object, rounds: int = 5) -> None:
-    costs = [[hiercode(line, *more, "--jobs", 1, interpreter=one) for one in INTERPRETERS] for _ in range(rounds)]
+    def cost(interpreter: object) -> Cost:
+        Path("m").unlink(missing_ok=True)  # or train would find nothing to do; the release has no --force for it
+        return hiercode(line, *more, "--jobs", 1, interpreter=interpreter)
+
+    costs = [list(map(cost, INTERPRETERS)) for _ in range(rounds)]
     (seconds, megabytes), (release_seconds, release_megabytes) = np.median(costs, axis=0)
     print(
         f"{title}: {seconds:.1f} s, {megabytes:.0f} MB; the release {release_seconds:.1f} s, "

@@ -25,12 +25,13 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from hiercode import CodingMatrixClassifier
-from hiercode.config.schema import ModelOptions
+from hiercode.config.schema import Answering, ModelOptions
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.metrics import confusion, jaccards, multilabel_scores
 from hiercode.datasets.corpus import Corpus
-from hiercode.models.applying import evaluate
-from hiercode.models.training import train
+from hiercode.models.answering import Answerer
+from hiercode.models.evaluating import Evaluation
+from hiercode.models.training import Trainer
 from hiercode.runtime.workers import Workers
 
 Predict = Callable[[Matrix], Any]
@@ -124,9 +125,11 @@ def compare(name: str) -> None:
         tfidf = TfidfVectorizer()
         plain = tfidf.fit_transform(training.texts), tfidf.transform(test.texts)
         for suffix, asked, rivals in contests:
-            model = train(training, asked, 0, Workers(1)).model
+            model = Trainer(training, asked, 0).run(Workers(1)).model
             print(f"{name}{suffix}: train chose {model.about}", flush=True)
-            scores.setdefault(f"hiercode{suffix}", []).append([evaluate(model, test).metrics[metric]])
+            scores.setdefault(f"hiercode{suffix}", []).append(
+                [Evaluation(Answerer(model, Answering()), test).metrics[metric]]
+            )
             ours = [model.featuriser.transform(corpus.documents()) for corpus in (training, test)]
             for peer in rivals:
                 found = [score(peer(fit, training)(held), training, test, metric) for fit, held in (plain, ours)]
@@ -159,12 +162,12 @@ def speed() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         whole, plain = side_by_side(
-            lambda: hiercode("train --jobs 1 --model", Path(folder, "m"), *CLINC_FLAGS),
+            lambda: hiercode("train --force --jobs 1 --model", Path(folder, "m"), *CLINC_FLAGS),
             lambda: python("-c", baseline, DATA / "clinc150/data_full.json"),
         )
     print(f"train on CLINC150, as commands: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
     whole, plain = side_by_side(
-        lambda: train(training, ModelOptions(), 0, Workers(1)),
+        lambda: Trainer(training, ModelOptions(), 0).run(Workers(1)),
         lambda: LinearSVC().fit(TfidfVectorizer().fit_transform(training.texts), names),
     )
     print(f"the same without start-up and files: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")

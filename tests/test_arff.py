@@ -140,3 +140,18 @@ def test_tokens_are_the_text_that_they_spell(field):
     records = [{field: text.split(), "label": label, "keywords": []} for text, label in pairs]
     corpus = read("".join(json.dumps(record) + "\n" for record in records), "d.jsonl")
     assert corpus.texts == [text for text, _ in pairs]
+
+
+def test_declarations_as_weka_writes_them():
+    attributes = ["id numeric", "x integer [1,10] % a count", r"'don\'t' {0,1}", "b{0,1}"]
+    corpus = read(
+        arff(attributes, ["7,1,1,0", "8,2,?,1"]),
+        label_names=write("d.xml", XML % """<label name="don't"/><label name="b"/>"""),
+    )
+    assert (corpus.ids, corpus.labels, corpus.features.shape) == (["7", "8"], [(("don't",),), (("b",),)], (2, 1))
+
+
+def test_a_filters_options_and_wekas_class_are_no_meka_count():
+    relation = "texts-weka.filters.unsupervised.attribute.Discretize -C 2"
+    corpus = read(arff(["@@class@@ {a,b}", "x numeric", "y numeric"], ["a,1,0", "b,0,1"], relation))
+    assert corpus.labels == [(("a",),), (("b",),)]

@@ -63,6 +63,13 @@ def dask(monkeypatch):
         yield Cluster(stack)
 
 
+def test_a_model_from_a_cluster_is_the_same(cli, dask):
+    dask.add_worker(threads=2)
+    for name, where in (("here", "--jobs 1"), ("there", f"--scheduler {dask.address}")):
+        cli(f"train --config demo --terms words --c 1 --model {name} {where}")
+    assert Path("here").read_bytes() == Path("there").read_bytes()
+
+
 def test_an_unreachable_scheduler(cli):
     assert "No Dask scheduler answers" in cli(f"enumerate --scheduler {free_address()}", status=1).err
 

@@ -1,5 +1,7 @@
 import doctest
+import pickle
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -32,6 +34,14 @@ TEXTS, LABELS = map(list, zip(*documents(), strict=True))
 X, Y = CountVectorizer().fit_transform(TEXTS), np.array(LABELS)
 
 
+def beyond_reach(estimator):
+    """LinearSVC is excused from the first two as well. The others pass negative values, whatever the tags say."""
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    if getattr(estimator, "scheme", None):
+        checks += ["check_class_weight_classifiers", "check_decision_proba_consistency"]
+    return dict.fromkeys(checks, "needs an exact solver and equal folds, or takes no counts")
+
+
 @parametrize_with_checks(
     [
         CodingMatrixClassifier(),
@@ -41,11 +51,69 @@ X, Y = CountVectorizer().fit_transform(TEXTS), np.array(LABELS)
         BpMLL(),
         WeightedBinaryRelevance(),
         WeightedBinaryRelevance(LogisticRegression(), scheme=None),
-    ]
+    ],
+    expected_failed_checks=beyond_reach,
 )
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", [CodingMatrixClassifier, WeightedBinaryRelevance])
+def test_probabilities_agree_with_predictions_and_with_how_often_those_are_right(kind):
+    texts, labels = zip(*documents(each=400, noise=150), strict=True)
+    counts, labels = TfidfTransformer().fit_transform(CountVectorizer().fit_transform(texts)), np.array(labels)
+    fitted = kind().fit(counts[:800], labels[:800])
+    probabilities, predicted = fitted.predict_proba(counts[800:]), fitted.predict(counts[800:])
+    assert (
+        np.allclose(probabilities.sum(axis=1), 1) and (fitted.classes_[probabilities.argmax(axis=1)] == predicted).all()
+    )
+    accuracy = np.mean(predicted == labels[800:])
+    assert accuracy < 0.9 and probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+def test_a_pickle_keeps_the_probabilities_and_not_the_training_data():
+    features = np.random.default_rng(0).normal(size=(3000, 20))
+    labels = features[:, :3] > 0
+    fitted, expected = (WeightedBinaryRelevance(scheme=None).fit(features, labels) for _ in range(2))
+    stored = pickle.dumps(fitted)
+    assert len(stored) < features.nbytes / 50
+    assert np.array_equal(pickle.loads(stored).predict_proba(features), expected.predict_proba(features))
+
+
+@pytest.mark.parametrize("make", [CodingMatrixClassifier, partial(WeightedBinaryRelevance, scheme=None)])
+def test_weights_count_as_copies_of_documents(make):
+    exact = LogisticRegression(tol=1e-10, max_iter=10_000)
+    weights = np.random.default_rng(0).integers(0, 3, len(Y))
+    copies = np.repeat(np.arange(len(Y)), weights * np.where(Y == "tool/saw", 2, 1))
+    weighed = make(exact, class_weight={"tool/saw": 2}).fit(X, Y, sample_weight=weights)
+    assert np.allclose(
+        weighed.decision_function(X), make(exact).fit(X[copies], Y[copies]).decision_function(X), atol=1e-4
+    )
+    with pytest.raises(ValueError, match="'saw', which y does not have"):
+        make(class_weight={"saw": 2}).fit(X, Y)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"rare": 9}])
+def test_a_labels_weight_raises_its_recall_and_leaves_other_labels_alone(class_weight):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(600, 2))
+    labels = [{"rare"} if row[0] + rng.normal() > 2 else {"common", "other"} for row in features]
+    plain, weighed = (
+        WeightedBinaryRelevance(scheme=None, class_weight=one).fit(features, labels) for one in (None, class_weight)
+    )
+    found = [(one.decision_function(features) > 0).sum(axis=0) for one in (plain, weighed)]
+    assert found[1][2] > 2 * found[0][2]
+    assert class_weight == "balanced" or abs(found[1][0] - found[0][0]) < 10
+
+
+def test_the_public_weights_give_the_decisions():
+    fitted, counts = WeightedBinaryRelevance().fit(X, Y), X.toarray()
+    lengths = np.sqrt(counts**2 @ fitted.factors_.T**2)
+    assert np.allclose(counts @ fitted.coef_.T / lengths + fitted.intercept_, fitted.decision_function(X), atol=1e-4)
+    plain, foreign = CodingMatrixClassifier().fit(X, Y), CodingMatrixClassifier(LogisticRegression()).fit(X, Y)
+    assert plain.coef_.shape == (plain.matrix_.shape[1], X.shape[1]) and plain.factors_ is None
+    assert len(foreign.estimators_) == foreign.matrix_.shape[1] and not hasattr(foreign, "coef_")
 
 
 def test_the_public_names():

@@ -17,7 +17,7 @@ from hiercode.coding.codes import one_vs_rest
 from hiercode.core.metrics import confusion, multilabel_scores
 from hiercode.learning.calibration import THRESHOLDS, best_threshold
 from hiercode.learning.rules import Decoding, Thresholding
-from hiercode.models import applying
+from hiercode.models import predicting
 
 MULTI = ("a", "b", "c", "a|b", "b|c")
 
@@ -105,7 +105,8 @@ def test_evaluate_agrees_with_predict(cli, model):
     ]
     right = [row["label"] == truth["label"] for row, truth in zip(rows, truths, strict=True)]
     metrics = cli("evaluate --model m --data test.csv").metrics
-    assert list(metrics) == ["jaccard", "accuracy", "hierarchical_precision", "hierarchical_recall", "hierarchical_f1"]
+    released = ["jaccard", "accuracy", "hierarchical_precision", "hierarchical_recall", "hierarchical_f1"]
+    assert list(metrics) == [*released, "macro_f1", "accuracy_level_1", "accuracy_level_2", "calibration_error"]
     assert metrics["accuracy"] == pytest.approx(np.mean(right)) and metrics["accuracy"] > 0.75
     table = cli("evaluate --model m --data test.csv --per-class").rows
     assert np.mean([float(row["recall"]) for row in table]) == pytest.approx(metrics["accuracy"])
@@ -118,7 +119,7 @@ def test_a_result_never_depends_on_its_batch(cli, monkeypatch, flags):
     write_documents(noise=12)
     cli(f"train --data data.csv --model m {flags}")
     together = cli("predict --model m --data data.csv --top-k 3").out
-    monkeypatch.setattr(applying, "BATCH_DOCUMENTS", 1)
+    monkeypatch.setattr(predicting, "BATCH_DOCUMENTS", 1)
     assert cli("predict --model m --data data.csv --top-k 3").out == together
 
 

@@ -196,3 +196,55 @@ def test_the_estimators_take_callables():
     assert np.array_equal(linear, same)
     with pytest.raises(ValueError, match="documents × classes"):
         hiercode.CodingMatrixClassifier(decoder=lambda decisions, code: decisions[:, :1]).fit(X, y).predict(X)
+
+
+def test_two_configs_each_run_their_own_module(cli):
+    for folder, factor in (("one", "1.0"), ("two", "t.a")):
+        write(f"{folder}/twin.py", f"def factor(t):\n    return {factor}\n")
+        write(
+            f"{folder}/{folder}.yaml",
+            "dataset: {data: ../data.csv}\ncommand: weight\nweighting: {schemes: 'twin:factor', repeats: 1}",
+        )
+    cli("run one/one.yaml two/two.yaml --out both")
+    cli(f"{WEIGHT} --scheme tf,a")
+    assert [losses(f"both/{name}/data/weight")["twin:factor"] for name in ("one", "two")] == [
+        losses()["tf"],
+        losses()["a"],
+    ]
+
+
+def test_a_module_may_extend_the_path(cli):
+    write("lib/inner_factor.py", RF)
+    write("outer.py", "import sys\nsys.path.insert(0, 'lib')\nfrom inner_factor import factor\n")
+    cli(f"{WEIGHT} --scheme outer:factor,rf")
+    assert losses()["outer:factor"] == losses()["rf"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("raise KeyError('x')", "odd:Odd failed with KeyError"),
+        ("return X.sum(axis=1) * float('nan')", "one finite value"),
+    ],
+)
+def test_a_learners_bad_answers_are_its_own(cli, body, message):
+    write(
+        "odd.py",
+        "from sklearn.svm import LinearSVC\nclass Odd(LinearSVC):\n    def decision_function(self, X):\n        "
+        f"{body}\n",
+    )
+    assert message in cli(f"{WEIGHT} --learner odd:Odd", status=1 + ("finite" in message)).err
+
+
+def test_a_learner_may_change_its_features_in_place(cli):
+    source = """from sklearn.svm import LinearSVC
+class Greedy(LinearSVC):
+    def fit(self, X, y):
+        super().fit(X, y)
+        X.data[:] = 0
+        return self
+"""
+    write("greedy.py", source)
+    for name in ("greedy:Greedy", "sklearn.svm:LinearSVC"):
+        cli(f"enumerate --data data.csv --m 2 --no-select --learner {name} --out {name[:6]}")
+    assert csv_files("greedy") == csv_files("sklear")

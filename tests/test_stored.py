@@ -15,11 +15,17 @@ STORED = Path(__file__).with_name("stored") / "format-1"
 
 @pytest.mark.parametrize(
     ("name", "data"),
-    [("format-1/single", "documents.csv"), ("format-1/multi", "documents.csv"), ("format-2/wide", "wide.svm")],
+    [
+        ("format-1/single", "documents.csv"),
+        ("format-1/multi", "documents.csv"),
+        ("format-2/wide", "wide.svm"),
+        ("format-2/single", "../format-1/documents.csv"),
+        ("format-2/multi", "../format-1/documents.csv"),
+    ],
 )
 def test_a_stored_model_predicts_as_it_did(cli, name, data):
     model = STORED.parent / f"{name}.model"
-    rows = cli("predict --top-k 2 --model", model, "--data", model.with_name(data)).rows
+    rows = cli("predict --top-k 2 --model", model, "--data", model.parent / data).rows
     expected = rows_of(STORED.parent / f"{name}-predictions.csv")
     assert [row["label"] for row in rows] == [row["label"] for row in expected]
     ours, theirs = ([float(score) for row in table for score in row["score"].split("|")] for table in (rows, expected))

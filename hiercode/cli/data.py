@@ -1,9 +1,10 @@
-"""data list, fetch and check."""
+"""data list, fetch, check and audit."""
 
 import click
 
 from hiercode.cli import options
 from hiercode.cli.options import Invocation, together
+from hiercode.cli.output import write_csv
 
 _FETCHED = ("odp", "reuters", "clinc150", "goemotions")
 
@@ -52,3 +53,19 @@ def check(invocation: Invocation, file: str | None, config_name: str | None) -> 
     if file:
         invocation.settings["dataset.data"] = "FILE", file
     click.echo("\n".join(api.check_data(invocation.config(config_name))))
+
+
+@data.command()
+@click.argument("file", required=False)
+@together(options.config_option, options.data_option, options.recipe, options.seed_option, options.jobs_option)
+@click.option("--force", is_flag=True, help="Go on where the work, or the number of labels, looks like a mistake.")
+@together(options.hierarchy_option, options.reading_labels, options.reading_texts, options.verbosity)
+@click.pass_obj
+def audit(invocation: Invocation, file: str | None, config_name: str | None, jobs: int | None, force: bool) -> None:
+    """List the rows of FILE whose label is probably wrong, as CSV."""
+    from hiercode import api
+    from hiercode.runtime.workers import Workers
+
+    if file:
+        invocation.settings["dataset.data"] = "FILE", file
+    write_csv(api.audit_data(invocation.config(config_name), Workers(jobs), force))

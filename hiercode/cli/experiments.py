@@ -1,33 +1,18 @@
 """enumerate, sample, search, weight, compare, run and report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hiercode.cli import options
 from hiercode.cli.options import Decorator, Invocation, setting, together
 
-if TYPE_CHECKING:
-    from hiercode.experiments.runner import Conditions
-
-
-def _conditions(jobs: int | None, scheduler: str | None, max_time: float | None, force: bool) -> "Conditions":
-    from hiercode.runtime.stopping import Stopper
-
-    stopper = Stopper(max_time)
-    click.get_current_context().with_resource(stopper.listening())
-
-    from hiercode.experiments.runner import Conditions
-    from hiercode.runtime.workers import Workers
-
-    return Conditions(Workers(jobs, scheduler), stopper, force)
-
 
 def _run_and_summarise(
     command: str, invocation: Invocation, config_name: str | None, out: Path | None, running: dict[str, Any]
 ) -> None:
-    conditions = _conditions(**running)
+    conditions = options.conditions(**running)
 
     from hiercode import api
 
@@ -151,7 +136,7 @@ def compare(invocation: Invocation, config_name: str, out: Path | None, **runnin
 @click.pass_obj
 def run(invocation: Invocation, configs: tuple[str, ...], out: Path | None, dry_run: bool, **running: Any) -> int:
     """Run every experiment that the configs list."""
-    conditions = _conditions(**running)
+    conditions = options.conditions(**running)
 
     from hiercode import api
     from hiercode.experiments import batch

@@ -1,50 +1,29 @@
-"""train, predict and evaluate."""
+"""train, predict, evaluate and inspect."""
 
-import os
-import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hiercode.cli import options
 from hiercode.cli.options import Invocation, setting, together
+from hiercode.cli.output import write_csv
 from hiercode.core.errors import ConfigError
 
 if TYPE_CHECKING:
-    from hiercode.config.schema import Dataset
-    from hiercode.models.training import Training
-    from hiercode.models.trials import Trial
+    from hiercode.config.schema import Config
 
-_model = click.option(
-    "--model", "model_path", required=True, type=click.Path(path_type=Path), metavar="FILE", help="The model file."
-)
-_back_off = click.option(
-    "--back-off",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Climb to a parent class until the probability is at least P.",
+_model = setting("--model", "model.file", "The model file.", "FILE", required=True)
+_answering = together(
+    setting("--back-off", "answering.back_off", "Climb to a parent class until the probability is at least P.", "P"),
+    setting("--precision", "answering.precision", "Answer only where validation supports a precision of P.", "P"),
 )
 
 
-def _write(rows: Iterable[Sequence[object]]) -> None:
-    """As UTF-8 whatever the locale, since it is data."""
-    from hiercode.runtime.files import csv_bytes
-
-    try:
-        sys.stdout.buffer.write(csv_bytes(rows))
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise click.exceptions.Exit(0) from None
-
-
-def _own_files(invocation: Invocation) -> "Dataset":
+def _own_files(invocation: Invocation) -> "Config":
     if "dataset.data" not in invocation.settings:
         raise ConfigError("Name the documents with --data FILE, or --data - for standard input.")
-    return invocation.config(None).dataset
+    return invocation.config(None)
 
 
 @click.command()
@@ -58,66 +37,46 @@ def _own_files(invocation: Invocation) -> "Dataset":
 )
 @setting("--m", "model.m", "Columns of a dense, sparse or searched code; alone, it means search.", "N")
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
-@setting(
-    "--scheme",
-    "model.scheme",
-    "Term weights, fitted for each SVM, as in rrfl, 'sidf*sqrt(rf)' or any that weight takes.",
-    "NAME",
-)
-@setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME")
-@setting("--c", "model.c", "The cost of errors.", "NUMBER")
+@options.recipe
 @setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")
-@click.option("--force", is_flag=True, help="Train even where the work, or the number of labels, looks like a mistake.")
-@together(options.config_option, options.seed_option, options.jobs_option, options.verbosity)
+@setting("--like", "model.like", "Take this model's recipe, and search for none.", "MODEL")
+@setting("--min-score", "model.min_score", "Fail, and keep the old model, if the new one validates worse.", "X")
+@click.option("--single-label", is_flag=True, help="Leave out the rows that have several labels.")
+@click.option("--multi-label", is_flag=True, help="Allow any number of labels, even if each row has one.")
+@setting("--validation", "dataset.validation", "Documents to choose and calibrate on, in place of folds.", "FILE")
+@setting("--validation-key", "dataset.validation_key", "The key of a JSON file that holds those.", "KEY")
+@setting("--validation-features", "dataset.validation_features", "Ready-made features for --validation.", "FILE")
+@together(options.config_option, options.seed_option, options.running)
 @together(options.reading_test, options.hierarchy_option, options.reading_labels, options.reading_texts)
 @click.pass_obj
-def train(invocation: Invocation, model_path: Path, config_name: str | None, jobs: int | None, force: bool) -> None:
-    """Fit a classifier and save it. What is not given is chosen by validation."""
-    from hiercode.runtime.stopping import Stopper
+def train(
+    invocation: Invocation, config_name: str | None, single_label: bool, multi_label: bool, **running: Any
+) -> None:
+    """Fit a classifier and save it. What is not given is chosen by validation.
 
-    click.get_current_context().with_resource(Stopper().listening())
+    Nothing is done if neither data nor settings changed. --force trains all the same, as it does where the work, or
+    the number of labels, looks like a mistake.
+    """
+    conditions = options.conditions(**running)
 
     from hiercode import api
-    from hiercode.runtime.workers import Workers
 
-    training, test_scores = api.train(config_name, invocation.flags(), model_path, Workers(jobs), force)
-    if not invocation.quiet:
-        click.echo(f"{_describe(training)}\nSaved {model_path}")
-        if test_scores:
-            listed = ", ".join(f"{name} {value:.4f}" for name, value in test_scores.items())
-            click.echo(f"On the test documents: {listed}")
-
-
-def _trial_cells(trial: "Trial") -> list[str]:
-    recipe, rule = trial.recipe, trial.rule
-    terms = recipe.terms
-    if recipe.counting == "sublinear":
-        terms += ", sublinear"
-    if recipe.lead_weight > 1:
-        terms += f", title x{recipe.lead_weight}"
-    decision = rule.get("decoder") or f"above {rule['threshold']:g}"
-    if rule.get("at_least_one"):
-        decision += ", or the best"
-    code = f"{recipe.code}, m={recipe.m}" if recipe.m else recipe.code
-    return [terms, recipe.scheme or "none", code, f"{recipe.c:g}", decision, f"{abs(trial.score):.4f}"]
-
-
-def _describe(result: "Training") -> str:
-    from hiercode.report.table import Table
-
-    rows = [[*_trial_cells(trial), "<- chosen" if trial is result.chosen else ""] for trial in result.trials]
-    caption = f"Judged on {result.validation_documents:,} validation documents from the training data."
-    table = Table("trials", caption, ["features", "weights", "code", "C", "decision", result.metric, ""], rows).text()
-    if any(trial.score > result.chosen.score for trial in result.trials):
-        table += "\nA lead that may be luck does not count against the first recipe, or against the faster tree code."
-    return table
+    if kind := api.label_kind(single_label, multi_label):
+        invocation.settings["model.labels"] = f"--{kind}-label", kind
+    for table in api.run_experiment("train", config_name, invocation.flags(), None, conditions):
+        if not invocation.quiet:
+            click.echo(table.text())
 
 
 @click.command()
 @together(_model, options.data_option)
 @click.option("--top-k", type=click.IntRange(min=1), metavar="K", help="Give the K best classes.")
-@_back_off
+@_answering
 @click.option("--notes", is_flag=True, help="Add a `note` field that marks documents with no known term.")
+@click.option("--probabilities", is_flag=True, help="Add a `probability` field, also for a multi-label model.")
+@click.option("--explain", type=click.IntRange(min=1), metavar="K", help="Add the K words that weighed most.")
+@click.option("--levels", is_flag=True, help="Add a field for each level of the label.")
+@click.option("--keep-columns", is_flag=True, help="Add the fields of the input.")
 @together(options.verbosity, options.reading_texts)
 @setting(
     "--label-column",
@@ -127,25 +86,37 @@ def _describe(result: "Training") -> str:
     multiple=True,
 )
 @click.pass_obj
-def predict(invocation: Invocation, model_path: Path, top_k: int | None, back_off: float | None, notes: bool) -> None:
+def predict(invocation: Invocation, top_k: int | None, **extras: Any) -> None:
     """Write id,label,score as CSV, a row per document."""
     from hiercode import api
+    from hiercode.models.predicting import Extras
 
-    for rows in api.predict(model_path, _own_files(invocation), top_k, back_off, notes):
-        _write(rows)
+    for rows in api.predict(_own_files(invocation), top_k, Extras(**extras)):
+        write_csv(rows)
 
 
 @click.command()
 @together(_model, options.data_option)
 @click.option("--per-class", is_flag=True, help="Write a table per class in place of the metrics.")
-@together(_back_off, options.verbosity, options.reading_labels, options.reading_texts)
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write the errors here, for `report`.")
+@together(_answering, options.verbosity, options.reading_labels, options.reading_texts)
 @click.pass_obj
-def evaluate(invocation: Invocation, model_path: Path, per_class: bool, back_off: float | None) -> None:
+def evaluate(invocation: Invocation, per_class: bool, out: Path | None) -> None:
     """Write metric,value as CSV, for labelled documents."""
     from hiercode import api
 
-    evaluation = api.evaluate(model_path, _own_files(invocation), back_off)
-    _write(evaluation.per_class if per_class else [("metric", "value"), *evaluation.metrics.items()])
+    write_csv(api.evaluate(_own_files(invocation), per_class, out))
 
 
-COMMANDS = (train, predict, evaluate)
+@click.command()
+@click.argument("model", type=click.Path(path_type=Path))
+@click.option("--top-k", type=click.IntRange(min=1), default=10, metavar="K", help="Terms for each class (default 10).")
+@options.verbosity
+def inspect(model: Path, top_k: int) -> None:
+    """Show a model's recipe, validation scores and strongest terms."""
+    from hiercode import api
+
+    click.echo("\n".join(api.inspect(model, top_k)))
+
+
+COMMANDS = (train, predict, evaluate, inspect)

@@ -10,6 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from hiercode.config.schema import Config
+    from hiercode.experiments.runner import Conditions
 
 Decorator = Callable[[Any], Any]
 
@@ -60,6 +61,19 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def conditions(jobs: int | None, scheduler: str | None, max_time: float | None, force: bool) -> "Conditions":
+    """From the flags of `running`. Signals are heard from here on, before anything slow is imported."""
+    from hiercode.runtime.stopping import Stopper
+
+    stopper = Stopper(max_time)
+    click.get_current_context().with_resource(stopper.listening())
+
+    from hiercode.experiments.runner import Conditions
+    from hiercode.runtime.workers import Workers
+
+    return Conditions(Workers(jobs, scheduler), stopper, force)
+
+
 def _set_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
     context.ensure_object(Invocation).debug |= value
 
@@ -68,8 +82,7 @@ def _set_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
     from hiercode.runtime import notices
 
     context.ensure_object(Invocation).quiet = value
-    if not value:
-        context.find_root().with_resource(notices.shown())
+    context.find_root().with_resource(notices.shown(quiet=value))
 
 
 def _seconds(_context: click.Context, _: click.Parameter, value: str | None) -> float | None:
@@ -116,6 +129,16 @@ running = together(
     ),
     click.option("--force", is_flag=True, help="Run again what is finished."),
     verbosity,
+)
+recipe = together(
+    setting(
+        "--scheme",
+        "model.scheme",
+        "Term weights, fitted for each SVM, as in rrfl, 'sidf*sqrt(rf)' or any that weight takes.",
+        "NAME",
+    ),
+    setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME"),
+    setting("--c", "model.c", "The cost of errors.", "NUMBER"),
 )
 reading_texts = together(
     setting(

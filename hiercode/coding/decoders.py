@@ -59,8 +59,10 @@ class Decoder:
         self._entries = np.count_nonzero(matrix, axis=1)
         self._excluded = (self._entries == 0) | np.array([bool(below) for below in tree.children])
 
-    def excludes(self, row: int) -> bool:
-        return self._name != "vote" and bool(self._excluded[row])
+    @property
+    def candidates(self) -> Array:
+        """The rows that it can predict."""
+        return np.arange(len(self._excluded)) if self._name == "vote" else np.flatnonzero(~self._excluded)
 
     def scores(self, decisions: Array) -> Array:
         """Documents × classes. The first highest score wins, which is the tie rule `first`."""

@@ -34,6 +34,7 @@ _SHORT_KEYS = {
     "baseline": "weighting.baselines",
     "learner": "svm.learner",
     "parameters": "svm.parameters",
+    "validation": "dataset.validation",
 }
 
 
@@ -43,6 +44,7 @@ class Job:
     config: Config
     folder: Path
     place: str
+    home: Path  # the config's folder
 
 
 def read_batch(
@@ -115,8 +117,12 @@ def _expand(
         if "folder" in fixed:
             folder = root / word(fixed["folder"], "folder")
         unnamed = [] if "folder" in fixed else told_apart
-        varied = [f"{key.rpartition('.')[2]}={_label(node)}" for key, node in point.items() if key not in unnamed]
-        jobs.append(Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place))
+        varied = [
+            f"{key.rpartition('.')[2]}={_point_label(key, node)}" for key, node in point.items() if key not in unnamed
+        ]
+        jobs.append(
+            Job(command, config, folder / folder_name(",".join(varied)) if varied else folder, entry.place, home)
+        )
     return jobs
 
 
@@ -127,6 +133,11 @@ def _long_keys(nodes: dict[str, Node]) -> dict[str, Node]:
             raise ConfigError(f"{node.place}: duplicate key '{_SHORT_KEYS.get(key, key)}'. Remove one of them.")
         long[_SHORT_KEYS.get(key, key)] = node
     return long
+
+
+def _point_label(key: str, node: Node) -> str:
+    """A folder's name has _ for both * and /, which formulas must not share."""
+    return _label(node).replace("/", " over ") if key.endswith(("scheme", "schemes")) else _label(node)
 
 
 def _label(node: Node) -> str:

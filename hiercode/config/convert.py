@@ -48,6 +48,8 @@ def read_settings(nodes: Mapping[str, Node], folder: Path, also_valid: tuple[str
     for name, node in nodes.items():
         if name in also_valid:
             continue
+        if name == "model" and isinstance(node.value, str) and not node.is_null:
+            name = "model.file"  # as the flag --model
         section = (
             {f"{name}.{key}": value for key, value in mapping(node, f"'{name}'").items()}
             if name in SECTIONS

@@ -96,7 +96,7 @@ def build_config(settings: Settings) -> Config:
             "--parameter (svm.parameters) goes with --learner. The built-in SVM takes svm.c and the like."
         )
     if sections["comparison"].datasets and not (dataset.corpus or dataset.data):
-        return Config(name=settings["name"], seed=settings.get("seed", 0), **sections)
+        return Config(name=settings["name"], seed=settings.get("seed", 0), given=tuple(settings), **sections)
     if bool(dataset.corpus) == bool(dataset.data):
         raise ConfigError(
             "Give the data in one way: --data FILE, or one of dataset.data and dataset.corpus in a config."
@@ -112,7 +112,7 @@ def build_config(settings: Settings) -> Config:
     name = settings.get("name") or dataset.corpus or _stem(dataset.data)
     if dataset.corpus == "demo" and "demo" not in name:
         name = f"demo-{name}"  # synthetic results must never pass for real ones
-    return Config(name=name, seed=settings.get("seed", 0), **sections)
+    return Config(name=name, seed=settings.get("seed", 0), given=tuple(settings), **sections)
 
 
 def _stem(data: Path) -> str:

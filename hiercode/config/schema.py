@@ -37,6 +37,9 @@ class Dataset:
     label_names: Path | None = None
     features: Path | None = None
     test_features: Path | None = None
+    validation: Path | None = None
+    validation_key: str | None = None
+    validation_features: Path | None = None
     format: Format | None = None
     encoding: str | None = None
     delimiter: str | None = None
@@ -96,8 +99,8 @@ class Weighting:
 
 
 @dataclass(frozen=True)
-class ModelOptions:
-    """What `train` is told. Whatever is left out, it chooses by validation."""
+class RecipeOptions:
+    """What `train` and a method of `compare` are both told."""
 
     terms: Literal["words", "rich"] | None = None
     code: str | None = None
@@ -110,7 +113,25 @@ class ModelOptions:
 
 
 @dataclass(frozen=True)
-class Method(ModelOptions):
+class ModelOptions(RecipeOptions):
+    """Whatever is left out of the recipe, `train` chooses by validation."""
+
+    file: Path | None = None
+    like: Path | None = None
+    labels: Literal["single", "multi"] | None = None
+    min_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Answering:
+    """When a model climbs to a parent class, and when it declines."""
+
+    back_off: float | None = None
+    precision: float | None = None
+
+
+@dataclass(frozen=True)
+class Method(RecipeOptions):
     """One of those that `compare` runs. Whatever is left out has its default, unless `tune` is set."""
 
     counts: Literal["raw", "sublinear", "binary"] | None = None
@@ -150,11 +171,21 @@ class Config:
     search: Search = field(default_factory=Search)
     weighting: Weighting = field(default_factory=Weighting)
     model: ModelOptions = field(default_factory=ModelOptions)
+    answering: Answering = field(default_factory=Answering)
     comparison: Comparison = field(default_factory=Comparison)
+    given: tuple[str, ...] = field(default=(), compare=False)  # the keys that were set, even to their defaults
 
 
 # Whole numbers are at least 1 and other numbers above 0, unless listed here.
-AT_LEAST = {"seed": 0, "coding.folds": 2, "weighting.folds": 2, "comparison.folds": 2, "method.threshold": -1000}
+AT_LEAST = {
+    "seed": 0,
+    "coding.folds": 2,
+    "weighting.folds": 2,
+    "comparison.folds": 2,
+    "method.threshold": -1000,
+    "model.min_score": 0,
+    "answering.back_off": 0,
+}
 BELOW = {
     "seed": 2**32,
     "dataset.test_share": 1,

@@ -40,11 +40,11 @@ def suggest(word: str, valid: Iterable[str]) -> str:
     return f"{offer}Choose from: {some(choices, 25)}."
 
 
-def some(items: Iterable[object], limit: int = 5) -> str:
+def some(items: Iterable[object], limit: int = 5, separator: str = ", ") -> str:
     """The first few items, and how many more there are."""
     names = [str(item) for item in items]
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    return separator.join(names[:limit]) + more
 
 
 def counted(number: int, noun: str) -> str:

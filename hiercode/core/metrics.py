@@ -29,6 +29,13 @@ def hierarchical_scores(truths: Sequence[ClassPath], guesses: Sequence[ClassPath
     }
 
 
+def level_accuracies(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> list[float]:
+    """For each level from the top, the share that is right down to it, of the documents whose class is that deep."""
+    shared = np.array([overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True)])
+    depths = np.array(list(map(len, truths)))
+    return [float((shared[depths >= level] >= level).mean()) for level in range(1, depths.max() + 1)]
+
+
 def confusion(truth: Array, guess: Array) -> Array:
     """True positives, false positives and false negatives, summed over the first axis of two masks."""
     return np.array([(truth & guess).sum(axis=0), (~truth & guess).sum(axis=0), (truth & ~guess).sum(axis=0)])
@@ -53,6 +60,20 @@ def multilabel_scores(counts: Array, documents: int) -> dict[str, float]:
         "micro_f1": float(f1(counts.sum(axis=1))),
         "macro_f1": float(f1(counts).mean()),
     }
+
+
+def reliability(probabilities: Array, is_right: Array, bins: int = 10) -> list[tuple[int, float, float]]:
+    """For each bin of equal count, from the least probable answers up: their number, mean probability and accuracy."""
+    parts = [rows for rows in np.array_split(np.argsort(probabilities, kind="stable"), bins) if len(rows)]
+    # Equal probabilities may fall in two bins. They share their accuracy, or the order of the file would count.
+    _, position = np.unique(probabilities, return_inverse=True)
+    accuracy = (np.bincount(position, is_right) / np.bincount(position))[position]
+    return [(len(rows), float(probabilities[rows].mean()), float(accuracy[rows].mean())) for rows in parts]
+
+
+def calibration_error(probabilities: Array, is_right: Array) -> float:
+    """The mean gap between probability and accuracy, over the bins of `reliability`."""
+    return float(np.mean([abs(claimed - found) for _, claimed, found in reliability(probabilities, is_right)]))
 
 
 def auc(positive: Array, decisions: Array) -> float:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from hiercode.core.errors import counted, some
-from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.corpus import Corpus, comparable
 
 RARE = 5
 
@@ -49,7 +49,7 @@ def _problems(corpus: Corpus, test: Corpus | None) -> list[str]:
     tree, sizes = corpus.hierarchy, corpus.label_sizes()
     copies = defaultdict(list)
     for row, text in enumerate(corpus.texts):
-        copies[_comparable(text)].append(row)
+        copies[comparable(text)].append(row)
     empty = copies.pop("", [])
     repeated = [rows for rows in copies.values() if len(rows) > 1]
     conflicting = [rows for rows in repeated if len({corpus.labels[row] for row in rows}) > 1]
@@ -63,13 +63,9 @@ def _problems(corpus: Corpus, test: Corpus | None) -> list[str]:
         ("Repeats with different labels", "text"): [f"id {corpus.ids[rows[0]]}" for rows in conflicting],
     }
     if test:
-        shared = [f"id {one}" for one, text in zip(test.ids, test.texts, strict=True) if _comparable(text) in copies]
+        shared = [f"id {one}" for one, text in zip(test.ids, test.texts, strict=True) if comparable(text) in copies]
         found["Overlap of the test file with the training data", "document"] = shared
         found["Labels only in the test file", "label"] = sorted(
             map(tree.name, test.label_sizes().keys() - sizes.keys())
         )
     return [f"{title}: {counted(len(items), noun)} ({some(items)})" for (title, noun), items in found.items() if items]
-
-
-def _comparable(text: str) -> str:
-    return " ".join(text.casefold().split())

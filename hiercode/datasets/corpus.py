@@ -10,7 +10,13 @@ from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.splits import first_rows, original_rows
 from hiercode.features.source import Documents
+
+
+def comparable(text: str) -> str:
+    """Texts that differ only in letter case or spacing are copies."""
+    return " ".join(text.casefold().split())
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Corpus:
     reading: dict[str, Any] = field(default_factory=dict)  # the fields and separators that were chosen
     remarks: tuple[str, ...] = ()  # for `data check`, on what the reader left out
     readers_version: int = 1  # the earliest that reads these files as today's does
+    places: list[str] = field(default_factory=list)  # in the user's file, such as "line 7"; empty for a named corpus
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,6 +48,10 @@ class Corpus:
     def documents(self) -> Documents:
         """What features are made from."""
         return Documents(self.source, self.texts, self.features)
+
+    def originals(self) -> Array:
+        """For each document, the first row with the same text or ready-made features. Empty ones are no copies."""
+        return first_rows(map(comparable, self.texts)) if self.features is None else original_rows(self.features)
 
     def rough_stored_values(self) -> int:
         """About how many non-zero features the documents have, without tokenising them."""
@@ -59,6 +70,7 @@ class Corpus:
             ids=[self.ids[row] for row in rows],
             texts=[self.texts[row] for row in rows],
             labels=[self.labels[row] for row in rows],
+            places=[self.places[row] for row in rows] if self.places else [],
             features=None if self.features is None else self.features[rows],
             is_test=None if self.is_test is None else self.is_test[rows],
         )

@@ -1,9 +1,8 @@
 """A file's documents, with their labels still as written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from hiercode.config.schema import Dataset
@@ -25,6 +24,7 @@ class Document(NamedTuple):
     id: str
     text: str
     label_cells: list[Cell | Nested]
+    cells: dict[str, Cell] | None = None  # its whole row, on request
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,21 @@ class DocumentFile:
 
 
 def open_documents(
-    path: Path,
     dataset: Dataset,
-    key: str | None,
     *,
     text: bool = True,
     label: bool = True,
     streaming: bool = False,
     usual: Mapping[str, Any] | None = None,
+    table: Table | None = None,
+    keeps_cells: bool = False,
 ) -> DocumentFile:
-    """`usual` names the training file's fields, which are taken here too if this file has them."""
+    """Those of the `table`, or else of `dataset.data`. The training file's `usual` fields come first."""
     remembered = usual_fields(dataset, usual or {})
     may_be_plain = not (label or dataset.format or dataset.text_columns or dataset.delimiter or dataset.features)
-    table = open_table(path, dataset, key, streaming, may_be_plain, usual)
+    if table is None:
+        assert dataset.data
+        table = open_table(dataset.data, dataset, dataset.key, streaming, may_be_plain, usual)
     if table.attributes:
         dataset = replace(dataset, text_columns=(), label_columns=(), id_column=None)
     dataset = replace(dataset, **{role: names for role, names in remembered.items() if has_fields(table.fields, names)})
@@ -69,9 +71,8 @@ def open_documents(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
                     "so this row is no header. Add --no-header."
                 )
-            yield Document(
-                row.place, unescape_cell(_joined(row, fields.id)) or str(number), _joined(row, fields.text), labels
-            )
+            own_id = unescape_cell(_joined(row, fields.id)) or str(number)
+            yield Document(row.place, own_id, _joined(row, fields.text), labels, row.cells if keeps_cells else None)
 
     return DocumentFile(table, fields, documents())
 
@@ -102,5 +103,9 @@ def _word(row: Row, field: str) -> str:
 
 def _joined(row: Row, fields: list[str]) -> str:
     cells = (row.cells.get(field, "") for field in fields)
-    parts = ((cell if isinstance(cell, str) else " ".join(cell)).strip() for cell in cells)
-    return "\n".join(filter(None, parts)).replace("\r\n", "\n").replace("\r", "\n")
+    return joined_text(cell if isinstance(cell, str) else " ".join(cell) for cell in cells)
+
+
+def joined_text(parts: Iterable[str]) -> str:
+    """A document's text from its fields, each on lines of its own."""
+    return "\n".join(filter(None, map(str.strip, parts))).replace("\r\n", "\n").replace("\r", "\n")

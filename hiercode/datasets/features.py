@@ -25,14 +25,7 @@ def read_features(path: Path) -> Matrix:
             if isinstance(features, np.lib.npyio.NpzFile):
                 with features as archive:
                     features = archive[archive.files[0]] if len(archive.files) == 1 else sparse.load_npz(path)
-        if features.ndim != 2 or features.dtype.kind not in "biuf" or not features.shape[1]:
-            raise ValueError(f"it has shape {features.shape} and type {features.dtype}")
-        if sparse.issparse(features):
-            features = sparse.csr_matrix(features, dtype=np.float64)
-            features.check_format(full_check=True)
-            features.sum_duplicates()
-        else:  # SciPy takes neither half precision nor a foreign byte order
-            features = features.astype(np.promote_types(features.dtype, np.float32), copy=False)
+        return usable_features(str(path), features)
     except DataError:
         raise
     except DAMAGED_ARCHIVE as error:
@@ -40,10 +33,23 @@ def read_features(path: Path) -> Matrix:
             f"{path} is not a table of numbers with a row per document ({str(error).split('. ')[0]}). "
             "Save it with numpy.save or scipy.sparse.save_npz."
         ) from error
+
+
+def usable_features(source: str, features: Matrix) -> Matrix:
+    """In floats, and CSR if they are sparse."""
+    if features.ndim != 2 or features.dtype.kind not in "biuf" or not features.shape[1]:
+        raise ValueError(f"it has shape {features.shape} and type {features.dtype}")
+    if sparse.issparse(features):
+        features = sparse.csr_matrix(features, dtype=np.float64, copy=True)
+        features.check_format(full_check=True)
+        features.sum_duplicates()
+    else:  # SciPy takes neither half precision nor a foreign byte order
+        features = features.astype(np.promote_types(features.dtype, np.float32), copy=False)
     if not _is_in_range(features.data if sparse.issparse(features) else features):
         row = next(row for row in range(features.shape[0]) if not _is_in_range(features[row]))
         raise DataError(
-            f"{path}, row {row + 1}: a value is NaN, infinite or beyond ±{MAX_VALUE:g}, the limit. Replace or scale it."
+            f"{source}, row {row + 1}: a value is NaN, infinite or beyond ±{MAX_VALUE:g}, the limit. "
+            "Replace or scale it."
         )
     return features
 

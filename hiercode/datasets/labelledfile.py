@@ -38,10 +38,11 @@ class LabelledFile:
         return places
 
 
-def read_labelled_file(dataset: Dataset, finder: ClassFinder | None, usual: Mapping[str, Any]) -> LabelledFile:
+def read_labelled_file(
+    dataset: Dataset, finder: ClassFinder | None, usual: Mapping[str, Any], table: Table | None = None
+) -> LabelledFile:
     """`usual` is the training file's `reading`, or empty. Flags overrule it."""
-    assert dataset.data
-    opened = open_documents(dataset.data, dataset, dataset.key, text=dataset.features is None, usual=usual)
+    opened = open_documents(dataset, text=dataset.features is None, usual=usual, table=table)
     table, fields = opened.table, opened.fields.label
     documents = _without_errors(table.source, list(opened.documents))
     if not documents:

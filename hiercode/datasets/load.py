@@ -10,11 +10,12 @@ from hiercode.core.errors import ConfigError, DataError, counted
 from hiercode.core.splits import hold_out
 from hiercode.datasets import corrections
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.features import with_width
 from hiercode.datasets.formats.classfolders import document_files
 from hiercode.datasets.named import catalog, demo
 from hiercode.datasets.named.odp import read_odp
 from hiercode.datasets.named.reuters import read_reuters
-from hiercode.datasets.userfiles import read_user_corpus
+from hiercode.datasets.userfiles import read_for_model, read_user_corpus
 from hiercode.runtime.files import digest, file_digest, json_bytes
 from hiercode.runtime.notices import notice
 from hiercode.runtime.textfiles import STDIN, reading, standard_input
@@ -43,19 +44,44 @@ def _located(dataset: Dataset) -> Dataset:
     return catalog.as_files(dataset) if dataset.corpus in catalog.AS_FILES else dataset
 
 
-def load_as_drawn(dataset: Dataset, seed: int) -> Corpus:
+def load_as_drawn(dataset: Dataset, seed: int, multilabel: bool = False) -> Corpus:
     """For commands that hold out no test share: only a test file or a number per class sets documents aside."""
-    corpus = load_corpus(dataset, multilabel=False)
+    corpus = load_corpus(dataset, multilabel)
     return split(corpus, dataset, seed) if dataset.train_per_class and dataset.test_per_class else corpus
 
 
-def fingerprint(dataset: Dataset) -> str:
+def load_validation(dataset: Dataset, training: Corpus, multilabel: bool) -> Corpus | None:
+    """The documents of --validation or --validation-key, in terms of the training classes."""
+    if not (dataset.validation or dataset.validation_key):
+        return None
+    dataset = _located(dataset)
+    if not (dataset.validation or dataset.data):
+        raise ConfigError(f"The corpus {dataset.corpus} has no keys. Give --validation FILE.")
+    if bool(dataset.features) != bool(dataset.validation_features):
+        raise ConfigError("With validation documents, give both --features and --validation-features, or neither.")
+    own = replace(
+        dataset,
+        data=dataset.validation or dataset.data,
+        key=dataset.validation_key or dataset.key,
+        features=dataset.validation_features,
+    )
+    validation = read_for_model(own, training.hierarchy, multilabel, training.reading)
+    if training.features is not None and validation.features is not None and not own.features:
+        return replace(validation, features=with_width(validation.features, training.features.shape[1]))
+    return validation
+
+
+def fingerprint(dataset: Dataset, skips_pipes: bool = False) -> str:
     """A hash of every input's content, and of no path."""
     dataset = _located(dataset)
-    inputs = dataset.files()
+    inputs = {role: path for role, path in dataset.files().items() if not (skips_pipes and is_pipe(path))}
     if dataset.corpus in catalog.DOWNLOADS:
         inputs["corpus"] = catalog.locate(dataset.corpus)
     return digest(json_bytes({role: _content(path) for role, path in inputs.items()}))
+
+
+def is_pipe(path: Path) -> bool:
+    return path != STDIN and path.exists() and not (path.is_file() or path.is_dir())
 
 
 def _content(path: Path) -> str | dict[str, str]:
@@ -64,7 +90,7 @@ def _content(path: Path) -> str | dict[str, str]:
             return digest(standard_input())
         if path.is_dir():
             return {file.relative_to(path).as_posix(): file_digest(file) for file in document_files(path)}
-        if path.exists() and not path.is_file():
+        if is_pipe(path):
             raise DataError(f"{path} is a pipe or a device, which cannot be read twice. Pipe the data to '--data -'.")
         return file_digest(path)
 

@@ -16,6 +16,7 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.classes import ClassFinder, fold, tree_of
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import with_width
+from hiercode.datasets.formats.table import Table
 from hiercode.datasets.labelledfile import LabelledFile, read_labelled_file
 from hiercode.datasets.taxonomy import read_taxonomy
 from hiercode.runtime.notices import notice
@@ -23,11 +24,14 @@ from hiercode.runtime.notices import notice
 _LEFTOVERS = re.compile(r"(\s*_x000[AD]_|[,;|])+$")
 
 
-def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
-    """The training data settles the separators, the spellings and the root; the test file follows."""
+def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool, table: Table | None = None) -> Corpus:
+    """The training data settles the separators, the spellings and the root; the test file follows.
+
+    A `table` takes the place of the file `dataset.data`.
+    """
     taxonomy = read_taxonomy(dataset.hierarchy) if dataset.hierarchy else None
     finder = ClassFinder(taxonomy.tree, by_ending=True, aliases=taxonomy.ids) if taxonomy else None
-    train = read_labelled_file(dataset, finder, {})
+    train = read_labelled_file(dataset, finder, {}, table)
     if finder:
         _check_against_taxonomy(train, finder, dataset.hierarchy)
     else:
@@ -57,13 +61,15 @@ def read_user_corpus(dataset: Dataset, unlabelled_is_valid: bool) -> Corpus:
     return _joined(corpus, test, train.table.holds_features)
 
 
-def read_for_model(dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any]) -> Corpus:
+def read_for_model(
+    dataset: Dataset, tree: Hierarchy, multilabel: bool, usual: Mapping[str, Any], table: Table | None = None
+) -> Corpus:
     """Labelled documents, understood in terms of a model's classes."""
     aliases = {class_id: tuple(path) for class_id, path in usual.get("class_ids", {}).items()}
     # Models of format 1 may spell a label with marks that the readers now remove.
     aliases |= {_LEFTOVERS.sub("", tree.name(path)): path for path in tree.paths if _LEFTOVERS.search(tree.name(path))}
     finder = ClassFinder(tree, usual.get("bare_names", False), aliases)
-    return _to_corpus(read_labelled_file(dataset, finder, usual), finder, multilabel)
+    return _to_corpus(read_labelled_file(dataset, finder, usual, table), finder, multilabel)
 
 
 def note_unseen_labels(test: Corpus, trained: set[ClassPath]) -> None:
@@ -104,6 +110,7 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
         finder.tree,
         file.features,
         reading=file.reading,
+        places=[document.place for document in file.documents],
     )
     if file.features is None and (empty := [document.place for document in file.documents if not document.text]):
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
@@ -142,6 +149,7 @@ def _joined(train: Corpus, test: Corpus, holds_features: bool) -> Corpus:
         ids=train.ids + test.ids,
         texts=train.texts + test.texts,
         labels=train.labels + test.labels,
+        places=train.places + test.places,
         features=features,
         is_test=np.arange(len(train) + len(test)) >= len(train),
     )

@@ -10,11 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from hiercode.coding import codes
 from hiercode.coding.decoders import DECODERS, DecoderChoice
-from hiercode.core.arrays import Array
+from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import some, suggest
 from hiercode.core.hierarchy import Hierarchy
-from hiercode.estimators.inputs import checked_classes, checked_features, mixed_accuracy
+from hiercode.estimators.fitted import FittedClassifiers
+from hiercode.estimators.inputs import checked_classes, checked_features, checked_weights, class_weights, mixed_accuracy
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
+from hiercode.estimators.probabilities import Calibration
 from hiercode.estimators.scores import Paths, classes_and_root
 from hiercode.learning.problems import ColumnProblems
 from hiercode.learning.rules import Decoding
@@ -22,7 +24,7 @@ from hiercode.learning.search import CodeChoice, build_code
 from hiercode.weighting.schemes import Scheme, Written
 
 
-class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
+class CodingMatrixClassifier(FittedClassifiers, ClassifierMixin, BaseEstimator):
     """Split a tree of classes into binary problems, and decode their answers.
 
     Parameters
@@ -37,12 +39,15 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
     hierarchy : maps each label to its path. None reads the labels themselves as paths.
     separator : between the levels of a path. None keeps labels whole.
     budget : the candidates that "search" judges. None scales it with the matrix.
+    class_weight : a weight by label, or "balanced". It multiplies `sample_weight`.
     random_state, n_jobs : as elsewhere in scikit-learn.
 
     Attributes
     ----------
     classes_ : the sorted labels.
     matrix_ : the code, with a row for each of `classes_`.
+    coef_, intercept_, factors_ : the SVMs' weights, with a row for each column of `matrix_`.
+    estimators_ : in their place, the fitted clones of `estimator`.
 
     Examples
     --------
@@ -62,6 +67,7 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         hierarchy: Paths | None = None,
         separator: str | None = "/",
         budget: int | None = None,
+        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: Any = None,
     ) -> None:
@@ -73,10 +79,11 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         self.hierarchy = hierarchy
         self.separator = separator
         self.budget = budget
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> "CodingMatrixClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CodingMatrixClassifier":
         if not callable(self.decoder) and self.decoder not in DECODERS:
             raise ValueError(f"Unknown decoder {self.decoder!r}. {suggest(str(self.decoder), DECODERS)}")
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
@@ -91,15 +98,30 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
         tree = codes.with_own_leaves(Hierarchy.from_paths(paths, root), paths)
         self._rows = codes.leaf_rows(tree, paths)
-        classes = self._rows[positions]
+        weights = None
+        if sample_weight is not None or self.class_weight is not None:
+            weights = checked_weights(X, sample_weight)
+            weights = (
+                weights * class_weights(self.class_weight, self.classes_, np.bincount(positions, weights))[positions]
+            )
+            X, positions, weights = X[weights > 0], positions[weights > 0], weights[weights > 0]
+        classes, rows = self._rows[positions], self._rows
 
         if isinstance(self.code, str):
             matrix = build_code(CodeChoice(self.code, self.m, self.budget), tree, X, classes, scheme, learner)
         else:
             matrix = self._given_matrix(tree)
-        self._ensemble = learner.fit(ColumnProblems(X, classes, matrix, scheme))
-        self._rule = Decoding(tree, matrix, self.decoder)
-        self.matrix_ = matrix[self._rows]
+
+        def problems(features: Matrix, documents: Array) -> ColumnProblems:
+            return ColumnProblems(
+                features, classes[documents], matrix, scheme, None if weights is None else weights[documents]
+            )
+
+        self._ensemble = learner.fit(problems(X, np.arange(len(classes))))
+        self._rule = rule = Decoding(tree, matrix, self.decoder)
+        self.matrix_ = matrix[rows]
+        labels = sparse.eye(len(rows), dtype=bool, format="csr")[positions]
+        self._calibration = Calibration(learner, X, labels, problems, lambda decisions: rule.scores(decisions)[:, rows])
         warn_if_unconverged(learner)
         return self
 
@@ -127,6 +149,11 @@ class CodingMatrixClassifier(ClassifierMixin, BaseEstimator):
         """Of tied classes, the first in `classes_` wins."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Documents × `classes_`. The first call calibrates, on folds of the training data."""
+        scores = self._scores(X)
+        return self._calibration.confidence.probabilities(scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of documents whose class is right."""

@@ -1,5 +1,6 @@
 """Check and convert what callers pass to the estimators."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.validation import (
 )
 
 from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import some
 
 
 def checked_features(estimator: Any, X: Any, reset: bool, as_counts: bool) -> Matrix:
@@ -67,6 +69,36 @@ def mixed_accuracy(truths: Any, guesses: Array, sample_weight: Any) -> float:
     """scikit-learn's accuracy refuses labels of several types."""
     check_consistent_length(truths, guesses)
     return float(np.average(np.asarray(truths, dtype=object).ravel() == guesses, weights=sample_weight))
+
+
+def checked_weights(X: Matrix, sample_weight: Any) -> Array:
+    if sample_weight is None:
+        return np.ones(X.shape[0])
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = np.full(X.shape[0], weights) if weights.ndim == 0 else weights
+    if weights.shape != X.shape[:1] or not np.isfinite(weights).all() or weights.min() < 0:
+        raise ValueError(f"sample_weight must hold a number of 0 or more for each of the {X.shape[0]:,} documents.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero. Give some documents a weight above zero.")
+    return weights
+
+
+def class_weights(class_weight: Any, classes: Array, sizes: Array) -> Array:
+    """One for each class. `sizes` are their summed sample weights."""
+    if class_weight is None:
+        return np.ones(len(classes))
+    if class_weight == "balanced":
+        return sizes.sum() / np.count_nonzero(sizes) / np.where(sizes > 0, sizes, 1)
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a mapping from labels, not {class_weight!r}.")
+    labels = classes.tolist()
+    # A fold may lack a class. But beside a class without a weight, an unknown one is more likely a slip.
+    if (unknown := class_weight.keys() - set(labels)) and set(labels) - class_weight.keys():
+        raise ValueError(f"class_weight names {some(map(repr, sorted(unknown, key=str)))}, which y does not have.")
+    weights = np.array([class_weight.get(label, 1) for label in labels], dtype=np.float64)
+    if not np.isfinite(weights).all() or weights.min() < 0:
+        raise ValueError("Each class weight must be a number of 0 or more.")
+    return weights
 
 
 class Labels(NamedTuple):

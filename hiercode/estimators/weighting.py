@@ -8,13 +8,15 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hiercode.core.arrays import Array
+from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath
-from hiercode.estimators.inputs import checked_features, checked_labels
+from hiercode.estimators.fitted import FittedClassifiers
+from hiercode.estimators.inputs import checked_features, checked_labels, checked_weights, class_weights
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.estimators.multilabel import MultiLabelClassifier
+from hiercode.estimators.probabilities import Calibration
 from hiercode.features.matrices import scaled
-from hiercode.learning.problems import LabelProblems
+from hiercode.learning.problems import LabelProblems, LabelWeights
 from hiercode.learning.rules import Thresholding
 from hiercode.weighting.schemes import Scheme, Written
 from hiercode.weighting.statistics import Cells, TermStatistics
@@ -71,7 +73,11 @@ class TermWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-class WeightedBinaryRelevance(MultiLabelClassifier):
+def _as_float64(decisions: Array) -> Array:
+    return decisions.astype(np.float64)
+
+
+class WeightedBinaryRelevance(FittedClassifiers, MultiLabelClassifier):
     """A binary classifier per label, each on term counts weighted for that label.
 
     y may be a matrix of 0 and 1, a set or list of labels per document, or one class per document.
@@ -83,11 +89,15 @@ class WeightedBinaryRelevance(MultiLabelClassifier):
     scheme : such as "rrfl", or any other that `TermWeighter` takes. None leaves X as it is.
     threshold : a label is given where its decision value is above this.
     at_least_one : whether a document with no such label gets its best one.
+    class_weight : a weight by label, or "balanced". Among several labels, it weighs a label's documents in that
+        label's classifier alone.
     random_state, n_jobs : as elsewhere in scikit-learn.
 
     Attributes
     ----------
     classes_ : the sorted labels, or the column numbers of a matrix.
+    coef_, intercept_, factors_ : the SVMs' weights, with a row for each of `classes_`.
+    estimators_ : in their place, the fitted clones of `estimator`.
 
     Examples
     --------
@@ -103,6 +113,7 @@ class WeightedBinaryRelevance(MultiLabelClassifier):
         scheme: Written | None = "rrfl",
         threshold: float = 0.0,
         at_least_one: bool = False,
+        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: Any = None,
     ) -> None:
@@ -110,16 +121,46 @@ class WeightedBinaryRelevance(MultiLabelClassifier):
         self.scheme = scheme
         self.threshold = threshold
         self.at_least_one = at_least_one
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> "WeightedBinaryRelevance":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "WeightedBinaryRelevance":
         scheme = None if self.scheme is None else Scheme.parse(self.scheme)
         learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
-        self._ensemble = learner.fit(LabelProblems(X, self._learn_labels(X, y), scheme))
+        labels, weights = sparse.csr_matrix(self._learn_labels(X, y)), None
+        if sample_weight is not None or self.class_weight is not None:
+            weights = self._weights(labels, checked_weights(X, sample_weight))
+            kept = weights.documents > 0
+            X, labels, weights = X[kept], labels[kept], weights._replace(documents=weights.documents[kept])
+
+        def problems(features: Matrix, documents: Array) -> LabelProblems:
+            own_weights = weights and weights._replace(documents=weights.documents[documents])
+            return LabelProblems(features, labels[documents], scheme, own_weights)
+
+        self._ensemble = learner.fit(problems(X, np.arange(X.shape[0])))
+        self._calibration = Calibration(learner, X, labels, problems, _as_float64 if self._form == "classes" else None)
         warn_if_unconverged(learner)
         return self
+
+    def _weights(self, labels: Matrix, documents: Array) -> LabelWeights:
+        sizes, ones = labels.T @ documents, np.ones(labels.shape[1])
+        if self._form == "classes":
+            return LabelWeights(
+                documents * (labels @ class_weights(self.class_weight, self.classes_, sizes)), ones, ones
+            )
+        if self.class_weight == "balanced":
+            half = documents.sum() / 2
+            return LabelWeights(
+                documents, *(half / np.where(side > 0, side, half) for side in (sizes, 2 * half - sizes))
+            )
+        return LabelWeights(documents, class_weights(self.class_weight, self.classes_, sizes), ones)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Documents × `classes_`. The first call calibrates, on folds of the training data."""
+        decisions = _as_float64(self._decisions(X))
+        return self._calibration.confidence.probabilities(decisions)
 
     def _decisions(self, X: Any) -> Array:
         check_is_fitted(self)

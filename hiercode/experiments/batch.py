@@ -14,6 +14,7 @@ from hiercode.report.results import Result
 from hiercode.runtime.files import csv_bytes, read_csv
 from hiercode.runtime.folders import OutputFolder
 from hiercode.runtime.notices import log_only, logged_to, notice
+from hiercode.runtime.usercode import look_again_beside
 
 
 @dataclass
@@ -26,18 +27,24 @@ class Outcome:
         return f"{self.ran} run, {self.skipped} already finished, {len(self.failures)} failed."
 
 
+def placed(job: Job) -> Job:
+    config, folder = EXPERIMENTS[job.command].placed(job.config, job.folder)
+    return replace(job, config=config, folder=folder)
+
+
 def check_folders(jobs: list[Job], roots: Iterable[Path]) -> None:
     """Experiments may share a folder only if their results add up."""
     first: dict[Path, Job] = {}
     for job in jobs:
         other = first.setdefault(job.folder.resolve(), job)
         identities = [
-            (EXPERIMENTS[one.command].identity(one.config), one.config.dataset, one.config.name) for one in (job, other)
+            (EXPERIMENTS[one.command].identity(one.config), one.config.dataset, one.config.name, one.config.model.file)
+            for one in (job, other)
         ]
         if identities[0] != identities[1]:
             raise ConfigError(
                 f"{job.place}: this experiment and the one at {other.place} differ, and both would write to "
-                f"{job.folder}. Give one of them its own 'name' or 'folder'."
+                f"{job.folder}. Give one of them its own 'name' or 'folder', or to train, its own 'model'."
             )
         if any(job.folder.resolve() == root.resolve() for root in roots):
             raise ConfigError(f"{job.place}: 'folder' must name a folder inside the batch's own.")
@@ -53,6 +60,7 @@ def run_batch(jobs: list[Job], root: Path, conditions: Conditions, outcome: Outc
         try:
             for job in _joined(jobs):
                 conditions.stopper.check_signal()
+                look_again_beside(job.home)
                 try:
                     worked = run_experiment(job.command, job.config, job.folder, conditions)
                 except Exception as error:

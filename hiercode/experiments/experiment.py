@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hiercode.config.schema import Config, Dataset, Features, parse_sizes
+from hiercode.core.errors import HiercodeError, some
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.load import fingerprint, load_corpus
 from hiercode.experiments.stages import Stages
 from hiercode.features.tfidf import TfIdf
 from hiercode.learning.solvers import NamedLearner, Solver
 from hiercode.report.results import Result
 from hiercode.report.table import Table
+from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
 from hiercode.runtime.usercode import UserCode
 
@@ -43,6 +46,7 @@ class Plan(NamedTuple):
     seconds: float  # rough, on one core
     parts: list[str]
     run: Callable[[Stages], Tables]
+    refusal: HiercodeError | None = None  # of work that looks like a mistake; --force lifts it
 
 
 class Headline(NamedTuple):
@@ -67,16 +71,34 @@ class Experiment(ABC):
     is_multilabel: bool = False
     # If each unit's name covers all that decides it, runs with other settings can use the same checkpoints.
     shares_checkpoints: bool = False
+    keeps_history: bool = True  # whether outdated results and finished checkpoints are kept
+    takes_pipes: bool = False  # which cannot be fingerprinted, so that such a run never resumes
 
     def datasets(self, config: Config) -> list[Dataset]:
         return [config.dataset]
+
+    def placed(self, config: Config, folder: Path) -> tuple[Config, Path]:
+        """The run with its own folder, given the one that it is offered."""
+        return config, folder
+
+    def fingerprint(self, config: Config) -> str:
+        """Of the content of all that it reads."""
+        fingerprints = [fingerprint(dataset, self.takes_pipes) for dataset in self.datasets(config)]
+        return fingerprints[0] if len(fingerprints) == 1 else digest(json_bytes(fingerprints))
+
+    def read(self, config: Config) -> list[Corpus]:
+        return [load_corpus(dataset, self.is_multilabel) for dataset in self.datasets(config)]
+
+    def is_intact(self, config: Config, result: Result) -> bool:
+        """Whether what a finished run left outside its folder is still there."""
+        return True
 
     @abstractmethod
     def parts(self, config: Config) -> list[str]: ...
 
     @abstractmethod
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
-        """`corpora` are its `datasets`, read."""
+        """`corpora` come from `read`."""
 
     @abstractmethod
     def summary(self, result: Result) -> list[Table]:
@@ -91,6 +113,9 @@ class Experiment(ABC):
     @abstractmethod
     def findings(self, result: Result) -> Iterator[str]:
         """Sentences that say what the run shows."""
+
+    def nothing_to_do(self, config: Config, out: Path) -> str:
+        return f"Nothing to do: {out} holds these results. --force runs them again."
 
     def current_name(self, part: str, asked: list[str]) -> str | None:
         """A stored part under today's name, which differs if that part alone is outdated. None drops it."""
@@ -131,6 +156,14 @@ class Experiment(ABC):
         return shown
 
 
+def changed_settings(section: Any) -> dict[str, Any]:
+    """Those that differ from their defaults, so that a new setting changes no key. Files count by content instead."""
+    defaults = vars(type(section)())
+    return {
+        key: value for key, value in vars(section).items() if value != defaults[key] and not isinstance(value, Path)
+    }
+
+
 def size_parts(config: Config) -> list[str]:
     sizes = config.coding.m or "default"
     return [sizes] if sizes in ("all", "default") else list(map(str, parse_sizes(sizes)))
@@ -145,6 +178,11 @@ def term_source(features: Features, paper_size: int | None = None) -> TfIdf:
         max_terms=max_terms if isinstance(max_terms, int) else {"full": None, "paper": paper_size}[max_terms],
         normalise=features.normalise,
     )
+
+
+def note_ignored_settings(command: str, config: Config, remedy: str) -> None:
+    if ignored := [key for key in config.given if key.startswith(("svm.", "features."))]:
+        notice(f"{command} ignores {some(ignored, 10)}, the settings of the papers' experiments. {remedy}")
 
 
 def note_unconverged(count: int, solver: Solver) -> None:

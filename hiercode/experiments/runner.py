@@ -11,14 +11,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from hiercode import __version__
-from hiercode.config.schema import Config, Dataset
+from hiercode.config.schema import Config
 from hiercode.core.errors import DataError, Stopped, some
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.corrections import READERS_VERSION
-from hiercode.datasets.load import fingerprint, load_corpus
-from hiercode.experiments.experiment import Experiment
+from hiercode.datasets.load import is_pipe
+from hiercode.experiments.experiment import Experiment, Plan
 from hiercode.experiments.registry import EXPERIMENTS
 from hiercode.experiments.stages import Stages
+from hiercode.report.results import Result
 from hiercode.runtime import record
 from hiercode.runtime.files import csv_bytes, digest, json_bytes, writing
 from hiercode.runtime.folders import OutputFolder
@@ -47,17 +48,22 @@ class _Request:
     config: Config
     data: str
     earlier: Record | None
-    changed: list[str]
+    is_intact: bool
 
     @classmethod
     def of(cls, command: str, config: Config, out: Path) -> "_Request":
         experiment = EXPERIMENTS[command]
-        data, earlier = _fingerprint(experiment.datasets(config)), read_record(out)
-        return cls(experiment, config, data, earlier, earlier.changed_files(out) if earlier else [])
+        data, earlier = experiment.fingerprint(config), read_record(out)
+        is_whole = earlier is not None and earlier.command == command and not earlier.changed_files(out)
+        return cls(experiment, config, data, earlier, is_whole and experiment.is_intact(config, Result.open(out)))
 
     @cached_property
     def corpora(self) -> list[Corpus]:
-        return [load_corpus(one, self.experiment.is_multilabel) for one in self.experiment.datasets(self.config)]
+        return self.experiment.read(self.config)
+
+    @property
+    def is_piped(self) -> bool:
+        return any(is_pipe(path) for one in self.experiment.datasets(self.config) for path in one.files().values())
 
     @cached_property
     def key(self) -> str:
@@ -93,12 +99,14 @@ class _Request:
     @property
     def is_finished(self) -> bool:
         has_all = self.parts == self.finished_parts
-        return bool(self.earlier and self.earlier.dataset == self.config.name and has_all and not self.changed)
+        is_same = self.earlier is not None and self.earlier.dataset == self.config.name and not self.is_piped
+        return is_same and has_all and self.is_intact
 
-
-def _fingerprint(datasets: list[Dataset]) -> str:
-    fingerprints = list(map(fingerprint, datasets))
-    return fingerprints[0] if len(datasets) == 1 else digest(json_bytes(fingerprints))
+    def plan(self, parts: list[str], force: bool) -> Plan:
+        plan = self.experiment.plan(self.config, self.corpora, parts)
+        if plan.refusal and not force:
+            raise plan.refusal
+        return plan
 
 
 def preview(command: str, config: Config, out: Path, conditions: Conditions) -> str:
@@ -106,7 +114,7 @@ def preview(command: str, config: Config, out: Path, conditions: Conditions) -> 
     request = _Request.of(command, config, out)
     if request.is_finished and not conditions.force:
         return "finished, nothing to do"
-    plan = request.experiment.plan(config, request.corpora, request.experiment.parts(config))
+    plan = request.plan(request.experiment.parts(config), conditions.force)
     return f"{plan.summary}; {estimated(plan.seconds / conditions.workers.cores)}"
 
 
@@ -120,7 +128,7 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
         try:
             with conditions.stopper.blaming_signals():
                 if not conditions.force and request.is_finished:
-                    notice(f"Nothing to do: {out} holds these results. --force runs them again.")
+                    notice(request.experiment.nothing_to_do(config, out))
                     return False
                 _compute(request, folder, conditions)
         except Stopped as stop:
@@ -131,7 +139,8 @@ def run_experiment(command: str, config: Config, out: Path, conditions: Conditio
         except Exception as error:
             log_only(f"Failed: {error}")
             raise
-        notice(f"Results are in {out}")
+        if request.experiment.keeps_history:
+            notice(f"Results are in {out}")
         return True
 
 
@@ -144,13 +153,16 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     conditions.stopper.check()
 
     corpora = request.corpora
-    if _fingerprint(experiment.datasets(config)) != request.data:
+    if experiment.fingerprint(config) != request.data:
         sources = " or ".join(corpus.source for corpus in corpora)
         raise DataError(f"{sources} changed while it was being read. Run the command again.")
     checkpoints = _checkpoints(folder.path, experiment.name if experiment.shares_checkpoints else request.key)
-    plan = experiment.plan(config, corpora, request.parts)
-    if conditions.force:
+    plan = request.plan(request.parts, conditions.force)
+    if conditions.force or request.is_piped:
         shutil.rmtree(checkpoints, ignore_errors=True)
+    if not experiment.keeps_history:
+        for outdated in set(checkpoints.parent.glob("*")) - {checkpoints}:
+            shutil.rmtree(outdated, ignore_errors=True)
     saved = ", less what is saved" if checkpoints.exists() else ""
     notice(f"{config.name}: {plan.summary}; {estimated(plan.seconds / conditions.workers.cores)}{saved}.")
     tables = plan.run(Stages(checkpoints, conditions.workers, conditions.stopper))
@@ -165,7 +177,7 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
         key=request.key,
         parts=plan.parts,
         data_fingerprint=request.data,
-        config=asdict(config),
+        config={key: value for key, value in asdict(config).items() if key != "given"},
         files={name: digest(content) for name, content in files.items()},
         versions={"hiercode": __version__, "python": platform.python_version()}
         | {package: version(package) for package in ("numpy", "scipy", "scikit-learn", "numba")},
@@ -178,8 +190,11 @@ def _compute(request: _Request, folder: OutputFolder, conditions: Conditions) ->
     with conditions.stopper.uninterrupted():
         folder.claim(name for name in files if name not in recorded)
         folder.stage(files)
-        _set_aside(request, folder)
+        if experiment.keeps_history:
+            _set_aside(request, folder)
         folder.publish(files)  # run.json comes last, so it never vouches for files that are not there
+        if not experiment.keeps_history:
+            shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def _checkpoints(out: Path, key: str) -> Path:

@@ -4,7 +4,7 @@ import operator
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,14 @@ class Stages:
     def saved(self, name: str) -> Arrays:
         """What a stage has merged so far."""
         return _load(self._path(name))[1]
+
+    def once(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """A step that the next one depends on. It runs here, and may use the workers itself."""
+        stage = Stage(name, lambda _shared, _unit: compute(), None, {name: None}, 0)
+        return replace(self, workers=Workers(1)).run(stage)
+
+    def pause(self) -> None:
+        self.stopper.check()
 
     def run(self, stage: Stage) -> Arrays:
         path = self._path(stage.name)

@@ -67,6 +67,12 @@ class Featuriser(Protocol):
     def are_known(self, features: Matrix) -> Array:
         """A mask of the transformed documents that give a classifier something to go by."""
 
+    def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
+        """Some values of a document's features, by column, summed for each thing that a reader would name."""
+
+    def readable(self) -> dict[int, str]:
+        """The names of the features that mean something to a reader, by column."""
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         """Its part of a model file: entries of the description, and arrays."""
 
@@ -104,6 +110,15 @@ class ReadyMade:
 
     def are_known(self, features: Matrix) -> Array:
         return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
+
+    def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
+        return {self._name(column): value for column, value in values.items()}
+
+    def readable(self) -> dict[int, str]:
+        return {column: self._name(column) for column in range(self.width)}
+
+    def _name(self, column: int) -> str:
+        return f"feature_{column if self.columns is None else self.columns[column]}"
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         if self.columns is None:

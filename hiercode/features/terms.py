@@ -23,6 +23,9 @@ _ASCII_TOKEN = re.compile(r"\w+|[^\w\s]", re.ASCII)
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _WORD = regex.compile(rf"({_UNSPACED}+)|([\w--{_UNSPACED}]{{2,}}|\p{{Hangul}})", regex.V1)
 _TOKEN = regex.compile(rf"({_UNSPACED}+)|([\w--{_UNSPACED}]+|[^\w\s])", regex.V1)
+_EDGE_MARKS = regex.compile(r"^\W+|\W+$")
+_SEVERAL_WORDS = regex.compile(rf"{_UNSPACED}|[,;|/]", regex.V1)
+_LONGEST_WORD = 40
 
 
 def _fold(text: str) -> str:
@@ -54,6 +57,27 @@ def phrases(text: str) -> list[str]:
 def _character_grams(word: str) -> list[str]:
     padded = f" {word} "
     return [padded[start : start + size] for size in (3, 4) for start in range(len(padded) - size + 1)]
+
+
+def term_sources(text: str, kind: TermKind) -> list[tuple[str, str]]:
+    """Each occurrence of a term, with the word that a reader sees it in. A pair is listed for both of its words."""
+    sources = []
+    for chunk in _fold(text).split():
+        word = _EDGE_MARKS.sub("", chunk) or chunk
+        is_one_word = len(word) <= _LONGEST_WORD and not _SEVERAL_WORDS.search(word)
+        if kind == "characters":
+            pieces = [word] if is_one_word else words(chunk)
+            for gram in _character_grams(chunk):
+                overlapping = [piece for piece in pieces if gram.strip() in piece or piece in gram]
+                sources += [(gram, piece) for piece in overlapping or pieces]
+        else:
+            tokens = words(chunk) if kind == "words" else _split(chunk, _ASCII_TOKEN, _TOKEN)
+            sources += [(token, word if is_one_word and token in word else token) for token in tokens]
+    if kind == "phrases":
+        sources += [
+            (f"{one} {two}", word) for (one, first), (two, second) in pairwise(sources) for word in (first, second)
+        ]
+    return sources
 
 
 class TermCounts(NamedTuple):

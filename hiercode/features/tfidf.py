@@ -1,6 +1,7 @@
 """Texts to tf-idf: count the terms, choose a vocabulary from the training documents, and weight it."""
 
 import typing
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,7 +24,7 @@ from hiercode.features.matrices import (
     with_terms,
 )
 from hiercode.features.source import Documents, Tokenising
-from hiercode.features.terms import TermCounts, TermKind
+from hiercode.features.terms import TermCounts, TermKind, term_sources
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,11 @@ class Vocabulary:
         """The counts with a column for each of these terms; other terms are dropped."""
         if counts.terms is self._chosen_from and self._chosen_columns is not None:
             return with_terms(counts.matrix, self._chosen_columns)
-        found = map(self._columns.get, counts.terms, repeat(-1))
+        found = map(self.columns.get, counts.terms, repeat(-1))
         return renumbered(counts.matrix, np.fromiter(found, dtype=np.int32, count=len(counts.terms)), len(self.terms))
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
+    def columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
 
@@ -127,11 +128,31 @@ class Vectoriser:
 
     def are_known(self, features: Matrix) -> Array:
         """Punctuation and runs of characters do not count: nearly any text shares some."""
-        return features[:, self._words].getnnz(axis=1) > 0
+        words_so_far = np.append(0, self._is_word[features.indices].cumsum())
+        return np.diff(words_so_far[features.indptr]) > 0
 
     @cached_property
-    def _words(self) -> Array:
-        return np.flatnonzero([any(map(str.isalnum, term)) for term in self.vocabularies[0].terms])
+    def _is_word(self) -> Array:
+        terms, is_word = self.vocabularies[0].terms, np.zeros(self.width, dtype=bool)
+        is_word[: len(terms)] = [any(map(str.isalnum, term)) for term in terms]
+        return is_word
+
+    def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
+        """A term's value is shared evenly among the words that it comes from."""
+        totals: dict[str, float] = defaultdict(float)
+        start = 0
+        for vocabulary in self.vocabularies:
+            sources = [pair for pair in term_sources(text, vocabulary.kind) if pair[0] in vocabulary.columns]
+            occurrences = Counter(term for term, _ in sources)
+            for term, word in sources:
+                totals[word] += values.get(start + vocabulary.columns[term], 0) / occurrences[term]
+            start += len(vocabulary.terms)
+        return totals
+
+    def readable(self) -> dict[int, str]:
+        """Words and pairs of words."""
+        terms = enumerate(self.vocabularies[0].terms)
+        return {column: term for column, term in terms if all(any(map(str.isalnum, part)) for part in term.split())}
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         assert self.normalise, "format 1 has no place for this setting"

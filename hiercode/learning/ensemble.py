@@ -1,6 +1,7 @@
 """A set of trained binary classifiers, each perhaps on its own weighting of the terms."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
@@ -9,7 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import ConfigError
 from hiercode.features.matrices import scaled
+from hiercode.runtime.usercode import UserCode
 
 
 class Ensemble(Protocol):
@@ -85,10 +88,16 @@ class LinearEnsemble:
             rows = _as_csr(np.ascontiguousarray(features, dtype=self.weights.dtype))
             products = rows @ self._dense_weights
         if self.floor is not None:
-            squares = sparse.csr_matrix((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
-            lengths = np.sqrt(np.asarray(squares.sum(axis=1)) * self.floor + _dense(squares @ self.excess))
-            products = products / np.where(lengths > 0, lengths, 1)
+            products = products / self.lengths(rows)
         return products + self.intercepts
+
+    def lengths(self, rows: Matrix) -> Array:
+        """Sparse documents × SVMs: what each product is divided by."""
+        if self.floor is None:
+            return np.ones((rows.shape[0], len(self.intercepts)))
+        squares = sparse.csr_matrix((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
+        lengths = np.sqrt(np.asarray(squares.sum(axis=1)) * self.floor + _dense(squares @ self.excess))
+        return np.where(lengths > 0, lengths, 1)
 
     @cached_property
     def _dense_weights(self) -> Array:
@@ -120,19 +129,31 @@ class Member(NamedTuple):
     factors: Array | None
     normalise: bool
     is_dense: bool  # whether it was fitted to dense features
+    code: UserCode | None = None  # which named it
 
     def decide(self, features: Matrix) -> Array:
         if isinstance(self.classifier, float):
             return np.full(features.shape[0], self.classifier)
         if self.factors is not None:
             features = scaled(features, self.factors, self.normalise)
-        if self.is_dense:
-            features = _dense(features)
+        features = (
+            _dense(features) if self.is_dense and sparse.issparse(features) else features.copy()
+        )  # it may change them
+        with self.code.blamed() if self.code else nullcontext():
+            values = np.ravel(self._values(features)).astype(np.float64)
+        if len(values) != features.shape[0] or not np.isfinite(values).all():
+            raise ConfigError(
+                f"The learner {self.code or type(self.classifier).__name__} must give one finite value for each "
+                "document. Check its decision_function, predict_proba or predict."
+            )
+        return values
+
+    def _values(self, features: Matrix) -> Array:
         if hasattr(self.classifier, "decision_function"):
-            return np.ravel(self.classifier.decision_function(features))
+            return self.classifier.decision_function(features)
         if hasattr(self.classifier, "predict_proba"):
-            return 2.0 * self.classifier.predict_proba(features)[:, 1] - 1
-        return 2.0 * self.classifier.predict(features) - 1
+            return 2.0 * np.asarray(self.classifier.predict_proba(features))[:, 1] - 1
+        return 2.0 * np.asarray(self.classifier.predict(features)) - 1
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -55,8 +55,16 @@ def cut(problems: range, size: int) -> list[range]:
 class ColumnProblems:
     """A problem for each column of a coding matrix."""
 
-    def __init__(self, features: Matrix, classes: Array, matrix: Array, scheme: Scheme | None = None) -> None:
-        """`matrix` is classes × columns, and `classes` holds each document's row of it."""
+    def __init__(
+        self,
+        features: Matrix,
+        classes: Array,
+        matrix: Array,
+        scheme: Scheme | None = None,
+        weights: Array | None = None,
+    ) -> None:
+        """`matrix` is classes × columns. `classes` holds each document's row of it, and `weights` its weight."""
+        self._weights = weights
         self.features = sparse.csr_matrix(features) if scheme else features
         self._classes, self.matrix, self._scheme = classes, matrix, scheme
         if scheme:
@@ -78,7 +86,8 @@ class ColumnProblems:
         factors = None
         if self._scheme:
             factors = np.array([self._factors(self._scheme, column) for column in columns.T])
-        return Problems(self.features, columns.take(self._classes, axis=0), factors)
+        weights = None if self._weights is None else np.tile(self._weights[:, None], len(block))
+        return Problems(self.features, columns.take(self._classes, axis=0), factors, weights=weights)
 
     def _factors(self, scheme: Scheme, column: Array) -> Array:
         """The smaller side plays the label. Which side is +1 must not matter, as class names often decide that."""
@@ -87,11 +96,22 @@ class ColumnProblems:
         return np.max([scheme.factors(Cells(ColumnStatistics(self._statistics, side), 0)) for side in sides], axis=0)
 
 
+class LabelWeights(NamedTuple):
+    """An error costs its document's weight, times that of its side of the label."""
+
+    documents: Array
+    positives: Array  # labels
+    negatives: Array  # labels
+
+
 class LabelProblems:
     """Binary relevance: each label against the documents that lack it."""
 
-    def __init__(self, features: Matrix, labels: Matrix, scheme: Scheme | None = None) -> None:
+    def __init__(
+        self, features: Matrix, labels: Matrix, scheme: Scheme | None = None, weights: LabelWeights | None = None
+    ) -> None:
         """`labels` is a sparse mask, documents × labels."""
+        self._weights = weights
         self.features = sparse.csr_matrix(features) if scheme else features
         self._labels, self._scheme = sparse.csc_matrix(labels), scheme
         if scheme:
@@ -107,4 +127,7 @@ class LabelProblems:
         factors = None
         if self._scheme:
             factors = np.array([self._scheme.factors(Cells(self._statistics, label)) for label in block])
-        return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors)
+        weights = None
+        if given := self._weights:
+            weights = given.documents[:, None] * np.where(has_label, given.positives[block], given.negatives[block])
+        return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors, weights=weights)

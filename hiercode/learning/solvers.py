@@ -87,13 +87,18 @@ class ScikitLearn:
     estimator: Any
     seed: int
     is_dense: bool = False  # whether the caller's features were, as some classifiers take no others
+    code: UserCode | None = None  # which named it, and is blamed for its failures
     block_size: ClassVar[int] = 8
     in_lanes: ClassVar[bool] = False
 
     def solve(self, problems: Problems) -> Solution:
-        classifiers, converged = zip(*_fit_each(self.estimator, problems, self.seed, self.is_dense), strict=True)
+        fits = _fit_each(self.estimator, problems, self.seed, self.is_dense, copies=True)
+        classifiers, converged = zip(*fits, strict=True)
         factors = [None] * len(problems) if problems.factors is None else problems.factors
-        members = [Member(*pair, problems.normalise, self.is_dense) for pair in zip(classifiers, factors, strict=True)]
+        members = [
+            Member(*pair, problems.normalise, self.is_dense, self.code)
+            for pair in zip(classifiers, factors, strict=True)
+        ]
         return Solution(EstimatorEnsemble(members), np.array(converged))
 
 
@@ -111,14 +116,17 @@ class NamedLearner:
         self._estimator()  # so that one which cannot be made is refused before any work
 
     def _estimator(self) -> Any:
-        from sklearn.base import is_regressor
+        from sklearn.base import is_clusterer, is_outlier_detector, is_regressor
 
         try:
             estimator = self.code.load()(**self.parameters)
         except Exception as error:
             raise ConfigError(f"Cannot make the learner {self.code} ({error}). Check its parameters.") from error
         is_estimator = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
-        if not is_estimator or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)):
+        other_kinds = (
+            (is_regressor, is_clusterer, is_outlier_detector) if hasattr(estimator, "__sklearn_tags__") else ()
+        )
+        if not is_estimator or any(is_kind(estimator) for is_kind in other_kinds):
             raise ConfigError(
                 f"{self.code} is no scikit-learn classifier, with fit, predict and get_params. "
                 "Name one such as sklearn.svm:SVC."
@@ -126,22 +134,35 @@ class NamedLearner:
         return estimator
 
     def solve(self, problems: Problems) -> Solution:
-        from sklearn.utils import get_tags
-
         estimator = self._estimator()
-        # Only scikit-learn's own classes can be relied on to say whether they take sparse features.
-        is_dense = type(estimator).fit.__module__.startswith("sklearn.") and not get_tags(estimator).input_tags.sparse
+        is_dense = _takes_only_dense(estimator)
         if is_dense and math.prod(problems.features.shape) > MAX_DENSE_VALUES:
             raise ConfigError(
                 f"{self.code} takes only dense features, and {' × '.join(map('{:,}'.format, problems.features.shape))} "
                 f"is past the limit of {MAX_DENSE_VALUES:,} values. Use fewer terms, or another learner."
             )
         with self.code.blamed():
-            return ScikitLearn(estimator, self.seed, is_dense).solve(problems)
+            return ScikitLearn(estimator, self.seed, is_dense, self.code).solve(problems)
 
 
-def _fit_each(estimator: Any, problems: Problems, seed: int, is_dense: bool = False) -> Iterator[tuple[Any, bool]]:
-    """For each problem, a fitted clone or a constant answer, and whether it converged."""
+def _takes_only_dense(estimator: Any) -> bool:
+    """Only scikit-learn's own classes can be relied on to say, and only if all their parts are its own too."""
+    from sklearn.utils import get_tags
+
+    parts = [estimator, *(value for value in estimator.get_params().values() if hasattr(value, "fit"))]
+    are_its_own = all(
+        getattr(type(part).fit, "__module__", "").startswith("sklearn.") for part in parts if hasattr(type(part), "fit")
+    )
+    return are_its_own and not get_tags(estimator).input_tags.sparse
+
+
+def _fit_each(
+    estimator: Any, problems: Problems, seed: int, is_dense: bool = False, copies: bool = False
+) -> Iterator[tuple[Any, bool]]:
+    """For each problem, a fitted clone or a constant answer, and whether it converged.
+
+    With `copies`, each gets features of its own, as it may change them in place.
+    """
     signs = problems.weighed_signs()
     used, rows = np.ones(len(signs), dtype=bool), problems.features
     for problem, constant in enumerate(constant_answers(signs).tolist()):
@@ -154,6 +175,8 @@ def _fit_each(estimator: Any, problems: Problems, seed: int, is_dense: bool = Fa
         features = rows if problems.factors is None else scaled(rows, problems.factors[problem], problems.normalise)
         if is_dense and sparse.issparse(features):
             features = features.toarray()
+        elif copies:
+            features = features.copy()
         weights = {} if problems.weights is None else {"sample_weight": problems.weights[used, problem]}
         yield _fit(_seeded_clone(estimator, seed), features, signs[used, problem] > 0, weights)
 

@@ -1,14 +1,15 @@
 """How much work `train` has before it, and whether that looks like a mistake."""
 
 import math
+from typing import NamedTuple
 
 from hiercode.coding.search import COLUMNS_PER_BIT
 from hiercode.config.schema import ModelOptions
-from hiercode.core.errors import ConfigError, DataError, counted
+from hiercode.core.errors import ConfigError, DataError, HiercodeError, counted
 from hiercode.datasets.corpus import Corpus
-from hiercode.models.recipes import starting_recipe, steps
+from hiercode.models.recipes import Recipe
 from hiercode.models.trials import TrainingSet
-from hiercode.runtime.notices import estimated, notice
+from hiercode.runtime.notices import estimated
 
 MAX_SVMS = 50_000
 MAX_HOURS = 24  # estimated, on one core
@@ -20,37 +21,44 @@ _SECONDS_AN_SVM, _SECONDS_A_VALUE = 3e-4, 3.5e-8
 _SECONDS_A_CHARACTER = 1.5e-6  # to make the features of all trials
 
 
-def check_labels(corpus: Corpus) -> None:
-    sizes = corpus.label_sizes()
-    if len(sizes) >= MANY_LABELS and 3 * sizes.total() < 4 * len(sizes):
-        fields = " and ".join(map(repr, corpus.reading.get("label_columns", ["label"])))
-        raise DataError(
-            f"{corpus.source} has {len(sizes):,} labels on {len(corpus):,} documents, so nearly each is used once, "
-            f"such as '{corpus.hierarchy.name(next(iter(sizes)))[:60]}'. Does {fields} hold ids, texts or joined "
-            f"labels? Check --label-column and --label-separator. {_OVERRIDE}"
-        )
+class Work(NamedTuple):
+    summary: str
+    seconds: float  # rough, on one core
+    refusal: HiercodeError | None  # unless it is forced
 
 
-def announce(training: TrainingSet, asked: ModelOptions, cores: int, force: bool) -> None:
-    """Give an estimate, or refuse work past the limits."""
-    corpus, code = training.corpus, starting_recipe(training.corpus, asked).code
-    svms, share_of_documents = _size(training, code, asked.m)
-    recipes = 1 + sum(map(bool, steps(corpus, asked, training.is_multilabel, training.tree.depths.max())))
-    fits = 1 + recipes * sum(1 - held.mean() for held in training.validation_masks)
+def estimate(training: TrainingSet, asked: ModelOptions, first: Recipe, trials: int) -> Work:
+    corpus = training.corpus
+    svms, share_of_documents = _size(training, first.code, first.m)
+    fits = 1 + trials * sum(1 - held.mean() for held in training.validation_masks)
     seconds = fits * svms * (_SECONDS_AN_SVM + _SECONDS_A_VALUE * share_of_documents * corpus.rough_stored_values())
-    if asked.solver == "liblinear":
+    if first.solver == "liblinear":
         seconds *= 8
     if corpus.features is None:
         seconds += _SECONDS_A_CHARACTER * sum(map(len, corpus.texts))
     work = f"{counted(svms, 'SVM')} for {counted(len(training.labels), 'class')}"
-    if not force and (svms > MAX_SVMS or seconds > MAX_HOURS * 3600):
+    refusal: HiercodeError | None = _too_many_labels(corpus)
+    if not refusal and (svms > MAX_SVMS or seconds > MAX_HOURS * 3600):
         limit = f"{MAX_SVMS:,} SVMs" if svms > MAX_SVMS else f"{MAX_HOURS} hours on one core"
         problem = f"{corpus.source}: {work}, {estimated(seconds)}, is past the limit of {limit}."
-        if asked.m or (asked.code and code != "one-vs-rest"):
-            remedy = "Lower --m." if asked.m else f"Choose a smaller code than {code}, such as tree."
-            raise ConfigError(f"{problem} {remedy} {_OVERRIDE}")
-        raise DataError(f"{problem} Check --label-column, or drop the rarest labels. {_OVERRIDE}")
-    notice(f"{corpus.source}: {work}, in about {counted(recipes, 'trial')}; {estimated(seconds / cores)}.")
+        if asked.m or first.code != "one-vs-rest":
+            remedy = "Lower --m." if asked.m else f"Choose a smaller code than {first.code}, such as tree."
+            refusal = ConfigError(f"{problem} {remedy} {_OVERRIDE}")
+        else:
+            refusal = DataError(f"{problem} Check --label-column, or drop the rarest labels. {_OVERRIDE}")
+    return Work(f"{work}, in about {counted(trials, 'trial')}", seconds, refusal)
+
+
+def _too_many_labels(corpus: Corpus) -> DataError | None:
+    sizes = corpus.label_sizes()
+    if len(sizes) < MANY_LABELS or 3 * sizes.total() >= 4 * len(sizes):
+        return None
+    fields = " and ".join(map(repr, corpus.reading.get("label_columns", ["label"])))
+    return DataError(
+        f"{corpus.source} has {len(sizes):,} labels on {len(corpus):,} documents, so nearly each is used once, "
+        f"such as '{corpus.hierarchy.name(next(iter(sizes)))[:60]}'. Does {fields} hold ids, texts or joined "
+        f"labels? Check --label-column and --label-separator. {_OVERRIDE}"
+    )
 
 
 def _size(training: TrainingSet, code: str, m: int | None) -> tuple[int, float]:

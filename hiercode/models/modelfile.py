@@ -15,6 +15,7 @@ from hiercode.core.errors import DataError, HiercodeError
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.features.source import Featuriser, ReadyMade
 from hiercode.features.tfidf import Vectoriser
+from hiercode.learning.confidence import ClassConfidence, LabelConfidence, Support
 from hiercode.learning.ensemble import LinearEnsemble
 from hiercode.learning.rules import Decoding, Rule, Thresholding
 from hiercode.models.model import Model
@@ -27,17 +28,11 @@ _ZIP_HEADER = 30  # bytes before a member's name
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def check_writable(path: Path) -> None:
-    """Before training: the place must take a file, and hold none but an earlier model."""
+def check_replaceable(path: Path) -> None:
     if path.exists() and not _is_model(path):
         raise HiercodeError(
             f"{path} exists and is no hiercode model, so it is left alone. Remove it, or choose another --model."
         )
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        probe = path.with_name(f".{path.name}.probe")
-        probe.touch()
-        probe.unlink()
 
 
 def _is_model(path: Path) -> bool:
@@ -59,7 +54,7 @@ def save_model(model: Model, path: Path) -> None:
     ensemble, rule = model.ensemble, model.rule
     arrays = {"intercepts": ensemble.intercepts} | _pack("weights", ensemble.weights)
     description: dict[str, Any] = {
-        "format_version": 1,  # a part that needs a later format raises it, so that older releases read all they can
+        "format_version": FORMAT_VERSION if model.support else 1,
         "hiercode": __version__,
         "about": model.about,
         "reading": model.reading,
@@ -77,6 +72,12 @@ def save_model(model: Model, path: Path) -> None:
             "threshold": rule.threshold,
             "at_least_one": rule.at_least_one,
         }
+    if model.support:
+        arrays |= model.support.stored()
+    if rule.confidence:
+        description["confidence"] = vars(rule.confidence) | {"weights": rule.confidence.weights.tolist()}
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
     feature_entries, feature_arrays = model.featuriser.stored()
     write_arrays(path, arrays | feature_arrays, {_DESCRIPTION: json.dumps(description | feature_entries)})
 
@@ -117,12 +118,21 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
     ensemble = LinearEnsemble(_unpack("weights", arrays), arrays["intercepts"], arrays.get("floor"), excess)
     features, svms = ensemble.weights.shape
     rule: Rule
+    confidence = description.get("confidence")
     if stored := description.get("decoding"):
-        rule = Decoding(tree(stored["rows"]), arrays["matrix"], stored["decoder"], float(stored["sharpness"]))
+        if confidence:
+            sharpness = [float(confidence[name]) for name in ("sharpness", "rest_sharpness")]
+            confidence = ClassConfidence(np.array(confidence["weights"], dtype=np.float64).reshape(4), *sharpness)
+        rule = Decoding(
+            tree(stored["rows"]), arrays["matrix"], stored["decoder"], float(stored["sharpness"]), confidence
+        )
         agree = rule.matrix.shape == (len(rule.tree.parents), svms) and rule.decoder in DECODERS
     else:
+        if confidence:
+            confidence = LabelConfidence(np.array(confidence["weights"], dtype=np.float64).reshape(3))
         stored = description["thresholding"]
-        rule = Thresholding(list(map(tuple, stored["labels"])), float(stored["threshold"]), stored["at_least_one"])
+        labels = list(map(tuple, stored["labels"]))
+        rule = Thresholding(labels, float(stored["threshold"]), stored["at_least_one"], confidence)
         agree = len(rule.classes) == svms
     text = description.get("text")
     featuriser: Featuriser = (
@@ -131,6 +141,13 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
     agree &= featuriser.width == features
     if not agree or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")
+    support = Support.from_stored(arrays) if "support_cut_offs" in arrays else None
     return Model(
-        tree(description["hierarchy"]), featuriser, ensemble, rule, description["reading"], description["about"]
+        tree(description["hierarchy"]),
+        featuriser,
+        ensemble,
+        rule,
+        description["reading"],
+        description["about"],
+        support,
     )

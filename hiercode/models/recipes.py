@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hiercode.config.schema import ModelOptions
+from hiercode.config.schema import RecipeOptions
 from hiercode.datasets.corpus import Corpus
 from hiercode.features.matrices import Counting
 from hiercode.features.source import FeatureSource, ReadyMade
@@ -60,7 +60,7 @@ class Recipe:
         return None if factors in ([], ["tf"]) else Scheme.parse("*".join(factors))
 
 
-def starting_recipe(corpus: Corpus, asked: ModelOptions) -> Recipe:
+def starting_recipe(corpus: Corpus, asked: RecipeOptions) -> Recipe:
     code = asked.code or ("search" if asked.m else "one-vs-rest")
     recipe = Recipe(scheme=asked.scheme or IDF, c=asked.c or 1.0, code=code, m=asked.m, solver=asked.solver)
     if corpus.features is not None:
@@ -68,7 +68,7 @@ def starting_recipe(corpus: Corpus, asked: ModelOptions) -> Recipe:
     return replace(recipe, terms="rich", counting="sublinear") if asked.terms == "rich" else recipe
 
 
-def steps(corpus: Corpus, asked: ModelOptions, is_multilabel: bool, depth: int) -> Iterator[list[Change]]:
+def steps(corpus: Corpus, asked: RecipeOptions, is_multilabel: bool, depth: int) -> Iterator[list[Change]]:
     """Each step is a list of alternatives, tried in turn until one helps."""
     texts = corpus.texts if corpus.features is None else []
     if not (is_multilabel or asked.code or asked.m) and depth > 1:

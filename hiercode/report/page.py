@@ -28,7 +28,7 @@ table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabul
 th, td { padding: .2rem .7rem; text-align: left; white-space: nowrap }
 th { border-bottom: 1px solid #555 }
 summary { margin-top: 1rem; cursor: pointer }
-li { margin: .3rem 0; max-width: 50rem }
+li { margin: .3rem 0; max-width: 50rem; overflow-wrap: anywhere }
 tbody tr:nth-child(odd) { background: #f3f3f3 }
 </style>
 <h1>hiercode report</h1>

@@ -12,7 +12,8 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.record import Record, read_record
 
 Rows = list[dict[str, str]]
-_NAMES = ("dataset", "class", "id", "scheme", "method", "columns")  # fields that stay text, even if they look like 007
+# Fields that stay text, even if they look like 007.
+_NAMES = ("dataset", "class", "id", "scheme", "method", "columns", "label", "text", "sha256")
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,17 @@ class Result:
     def typed_tables(self) -> dict[str, list[dict[str, Any]]]:
         """Every file, with numbers as numbers and an empty cell as None."""
         names = [file.removesuffix(".csv") for file in self.record.files]
-        return {
-            name: [{key: _typed(key, cell) for key, cell in row.items()} for row in self.rows(name)] for name in names
-        }
+        return {name: [{key: _typed(key, row) for key in row} for row in self.rows(name)] for name in names}
 
     @property
     def dataset(self) -> str:
         return self.record.dataset + (" (synthetic)" if self.record.synthetic else "")
 
 
-def _typed(field: str, cell: str) -> Any:
-    if field.removesuffix("_a").removesuffix("_b") in _NAMES:
+def _typed(field: str, row: dict[str, str]) -> Any:
+    cell = row[field]
+    is_label = field == "predicted" and "label" in row  # elsewhere it is a count
+    if is_label or field.removesuffix("_a").removesuffix("_b") in _NAMES:
         return cell or None
     for kind in (int, float):
         with suppress(ValueError):

@@ -17,6 +17,8 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "±": r"$\pm$",
     "−": "$-$",
 }
+# By the characters in a row that the next larger type has room for, on a page of one column.
+_SMALLER_TYPE = ((68, r"\footnotesize"), (88, r"\scriptsize"), (100, r"\tiny"))
 _NUMERIC = re.compile(r"[-+>=<\d.,e%()± ]*(to [-+\d.]+)?|NSS")
 _PAPERS_NUMBER = re.compile(r"^Table \d+\. ")
 
@@ -70,11 +72,13 @@ class Table:
         """It needs the booktabs package. LaTeX numbers the table, so the caption leaves out the paper's number."""
         # tabulate's own booktabs style would escape our commands.
         tabular = self._laid_out("latex_raw", _for_latex, r"\textbf{%s}")
+        width = max(map(len, self._laid_out("plain").splitlines()))
+        sizes = [rf"{size}\setlength{{\tabcolsep}}{{3pt}}" for most, size in _SMALLER_TYPE if width > most][-1:]
         for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
             tabular = tabular.replace(r"\hline", rule, 1)
         caption = rf"\caption{{{_for_latex(_PAPERS_NUMBER.sub('', self.caption))}}}"
         label = rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', label or self.name).strip('-')}}}"
-        return "\n".join([r"\begin{table}", r"\centering", caption, label, tabular, r"\end{table}", ""])
+        return "\n".join([r"\begin{table}", r"\centering", caption, label, *sizes, tabular, r"\end{table}", ""])
 
     def html(self) -> str:
         table = self._laid_out("unsafehtml", html.escape, "<strong>%s</strong>") if self.rows else ""
@@ -86,4 +90,5 @@ def _for_markdown(text: str) -> str:
 
 
 def _for_latex(text: str) -> str:
+    text = re.sub(r"(?<![\w.-])-(?=\.?\d)", "−", re.sub(r"(?<!\w)'(?=\S)", "`", text))
     return "".join(_LATEX.get(char, char) for char in text)

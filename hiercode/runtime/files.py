@@ -127,6 +127,7 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
 
 def read_csv(path: Path) -> list[dict[str, str]]:
     """One of our own result files."""
+    csv.field_size_limit(max(csv.field_size_limit(), path.stat().st_size))  # errors.csv holds whole texts
     with path.open(encoding="utf-8-sig", newline="") as stream:
         header, *rows = ([unescape_cell(cell) for cell in row] for row in csv.reader(stream))
     return [dict(zip(header, row, strict=True)) for row in rows]

@@ -33,7 +33,7 @@ class OutputFolder:
                 lock.acquire()
             except Timeout:
                 raise FolderBusyError(
-                    f"Another run is using {self.path}. Wait for it to end, or choose another --out."
+                    f"Another run is using {self.path}. Wait for it to end, or write elsewhere."
                 ) from None
         try:
             with writing(self.path):

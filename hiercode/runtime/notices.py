@@ -1,4 +1,4 @@
-"""Notices go through `logging`: to standard error unless --quiet, and to a run's log file."""
+"""Notices go through `logging`: to standard error, and to a run's log file. --quiet leaves only the warnings."""
 
 import logging
 import sys
@@ -16,6 +16,11 @@ def notice(message: str) -> None:
     _log.info("%s", message)
 
 
+def warn(message: str) -> None:
+    """For what a nightly job's owner must hear of."""
+    _log.warning("Warning: %s", message)
+
+
 def log_only(message: str) -> None:
     _log.debug("%s", message)
 
@@ -28,7 +33,7 @@ def estimated(seconds: float) -> str:
 
 
 def are_shown() -> bool:
-    return any(handler.name == "terminal" for handler in _log.handlers)
+    return any(handler.name == "terminal" and handler.level == logging.INFO for handler in _log.handlers)
 
 
 @contextmanager
@@ -46,10 +51,10 @@ def _handled_by(handler: logging.Handler) -> Iterator[None]:
 
 
 @contextmanager
-def shown() -> Iterator[None]:
+def shown(quiet: bool = False) -> Iterator[None]:
     handler = logging.StreamHandler(sys.stderr)
     handler.name = "terminal"
-    handler.setLevel(logging.INFO)
+    handler.setLevel(logging.WARNING if quiet else logging.INFO)
     with _handled_by(handler):
         yield
 

@@ -30,7 +30,10 @@ class UserCode:
         """Given a folder, look there, then in the current one, and only then along Python's path."""
         if not names_code(reference):
             raise ConfigError(f"'{reference}' does not name code. Write MODULE:NAME, as in sklearn.svm:SVC.")
-        _search_first([Path.cwd(), beside] if beside else [])
+        if (module := reference.partition(":")[0]).endswith(".py"):
+            raise ConfigError(f"In '{reference}', write the module without its ending: {module.removesuffix('.py')}.")
+        if beside:
+            look_beside(beside)
         self._reference, self.digest = reference, _import(reference)[1]
         self._folders = tuple(map(str, _own_folders()))
 
@@ -75,6 +78,17 @@ def _load(reference: str, expected_digest: str, folders: tuple[str, ...]) -> Any
     return found
 
 
+def look_beside(folder: Path) -> None:
+    """From now on, a module is sought in this folder first, and then in the current one."""
+    _search_first([Path.cwd(), folder])
+
+
+def look_again_beside(folder: Path) -> None:
+    """Configs in two folders may each have a module of one name. This puts the one that is to run first again."""
+    if str(folder.resolve()) in sys.path:
+        look_beside(folder)
+
+
 def _search_first(folders: list[Path]) -> None:
     for folder in map(str, map(Path.resolve, folders)):
         sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
@@ -93,14 +107,15 @@ def _import(reference: str) -> tuple[Any, str]:
     module, _, name = reference.partition(":")
     writes_bytecode = not sys.dont_write_bytecode
     try:
-        sources = {name: (path, file_digest(path)) for name, path in _own_sources(module).items()}
+        sources = _digested_sources(module)
         if any(_imported.get(name) != source for name, source in sources.items()):
             for outdated in sources:  # a notebook may hold what the file said before it was edited
                 sys.modules.pop(outdated, None)
         importlib.invalidate_caches()
         sys.dont_write_bytecode = True  # Python would take it for current after an edit in the same second
         found: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-    except Exception as error:
+        sources = _digested_sources(module)  # again, as importing it may have added folders to the path
+    except (Exception, SystemExit) as error:
         raise ConfigError(
             f"Cannot import {reference} ({type(error).__name__}: {error}). Its module must be installed, or lie in "
             "the current folder or beside the config; on a cluster, for every worker."
@@ -115,6 +130,10 @@ def _import(reference: str) -> tuple[Any, str]:
     version = getattr(sys.modules.get(home.partition(".")[0]), "__version__", None)
     digests = sorted(source_digest for _, source_digest in sources.values())
     return found, digest(json_bytes([digests, home_file and file_digest(Path(home_file)), version]))[:16]
+
+
+def _digested_sources(module: str) -> dict[str, tuple[Path, str]]:
+    return {name: (path, file_digest(path)) for name, path in _own_sources(module).items()}
 
 
 def _own_sources(module: str) -> dict[str, Path]:

@@ -91,9 +91,8 @@ class Formula:
 
     def _check_call(self, name: str, arguments: int) -> None:
         if name not in _OF_ONE | _OF_SEVERAL:
-            raise ConfigError(
-                f"Unknown function in '{self._written}': '{name}'. {suggest(name, _OF_ONE | _OF_SEVERAL)}"
-            )
+            meant = suggest("log" if name == "ln" else name, _OF_ONE | _OF_SEVERAL)
+            raise ConfigError(f"Unknown function in '{self._written}': '{name}'. {meant}")
         if arguments != 1 if name in _OF_ONE else arguments < 2:
             wanted = "one argument" if name in _OF_ONE else "two arguments or more"
             raise ConfigError(f"In '{self._written}', {name} takes {wanted}.")

@@ -1,5 +1,6 @@
 """ARFF, dense or sparse: rows of features, as LIBSVM's are, or of texts."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -32,19 +33,24 @@ def read_arff(path: Path, source: str, text: Iterator[str], dataset: Dataset, us
     lines = _Lines(source, text)
     with lines.blamed():
         parsed = arff.load(lines, return_type=arff.LOD_GEN if lines.is_sparse else arff.DENSE_GEN)
-    attributes = dict(parsed["attributes"])
+    attributes = {re.sub(r"\\(.)", r"\1", name): kind for name, kind in parsed["attributes"]}
     labels = usual.get("label_attributes")
     if labels is None or dataset.label_names or dataset.label_columns:
         labels = label_attributes(path, source, parsed["relation"], attributes, dataset)
     layout = _Layout(source, attributes, labels, dataset, usual.get("text_attributes", []))
     if layout.features and usual.get("feature_attributes", layout.digest) != layout.digest:
         raise DataError(f"{source} has other features than the training file. Give both the same attributes, in order.")
-    notice(f"{source}: labels from {some(map(repr, labels), 3)}.")
+    roles = {"text": layout.texts, "labels": labels, "id": layout.ids}
+    notice(
+        f"{source}: {'; '.join(f'{role} from {some(map(repr, names), 3)}' for role, names in roles.items() if names)}."
+    )
 
     def rows() -> Iterator[Row]:
         with lines.blamed():
             for values in parsed["data"]:
                 yield layout.row(f"line {lines.number}", values if lines.is_sparse else dict(enumerate(values)))
+        if places := list(layout.unknown_labels):
+            notice(f"{source}: a label that is ? counts as absent ({some(places)}).")
 
     is_nested = any(len(label) > 1 for label in labels.values())
     return Table(
@@ -66,7 +72,7 @@ class _Lines:
         head, is_in_data = [], False
         for line in lines:
             written = line.strip()
-            head.append(line if is_in_data else written.replace("\t", " "))  # Weka allows tabs there
+            head.append(line if is_in_data else _as_liac_reads(written))
             if is_in_data and written and not written.startswith("%"):
                 self.is_sparse = written.startswith("{")
                 break
@@ -92,6 +98,15 @@ class _Lines:
             ) from None
 
 
+def _as_liac_reads(declaration: str) -> str:
+    """Weka allows tabs, a brace straight after a name, a range after a type, and a comment at the end."""
+    if not declaration.startswith("@"):
+        return declaration
+    declaration = re.sub(r"\s*%[^'\"]*$", "", declaration.replace("\t", " "))
+    declaration = re.sub(r"(?i)( (?:integer|real|numeric)) *[\[(][^'\"]*$", r"\1", declaration)
+    return re.sub(r"(?i)^(@attribute +[^ '\"{]+)\{", r"\1 {", declaration)
+
+
 class _Layout:
     """What each attribute is for."""
 
@@ -99,8 +114,9 @@ class _Layout:
         self, source: str, attributes: Attributes, labels: LabelAttributes, dataset: Dataset, usual_texts: list[str]
     ) -> None:
         self._source, self._names, self._labels = source, list(attributes), labels
+        self.unknown_labels: dict[str, None] = {}  # their places
         others = [name for name in attributes if name not in labels]
-        self.ids = [name for name in others if name.lower() in ID and attributes[name] == "STRING"]
+        self.ids = [name for name in others if name.lower() in ID and _may_be_ids(name, attributes)]
         if dataset.id_column:
             self.ids = named_fields(source, self._names, dataset.id_column, "--id-column")
         others = [name for name in others if name not in self.ids]
@@ -144,6 +160,8 @@ class _Layout:
             text = _text(values[name])
             if not self._labels[name]:
                 yield text
+            elif values[name] is None:
+                self.unknown_labels[place] = None
             elif flag(text) is None:
                 raise DataError(
                     f"{self._source}, {place}: the label '{name}' is {text}, and must be 0 or 1. "
@@ -163,6 +181,13 @@ class _Layout:
                 yield f"{column + offsets[value]}:1"
             elif float(value):
                 yield f"{column}:{value}"
+
+
+def _may_be_ids(name: str, attributes: Attributes) -> bool:
+    """Among word counts, `id` is a word, unless it comes first."""
+    return attributes[name] == "STRING" or (
+        name == next(iter(attributes)) and attributes[name] in ("NUMERIC", "INTEGER")
+    )
 
 
 def _categories(kind: str | list[str]) -> list[str]:

@@ -15,6 +15,7 @@ Attributes = Mapping[str, str | list[str]]
 LabelAttributes = dict[str, list[str]]
 """By name: the path of the label that it flags, or nothing if its value is the class."""
 
+_TEXT_LOADERS_CLASS = "@@class@@"  # which Weka moves to the front when it makes word vectors
 _MEKA_COUNT = re.compile(r"(?:^|[\s:])-C\s+(-?\d{1,9})\b")
 
 
@@ -36,7 +37,7 @@ def label_attributes(
 
     beside = path.with_name(re.sub(r"([-_](train|test))?\.arff(\.gz)?$", "", path.name, flags=re.IGNORECASE) + ".xml")
     remedy = f"--label-names {beside if beside.is_file() else 'FILE.xml'}"
-    if count := _MEKA_COUNT.search(relation):
+    if count := _MEKA_COUNT.search(relation.partition("-weka.filters")[0]):  # a filter that was applied has its own -C
         size = int(count[1])
         if not 0 < abs(size) < len(names):
             raise DataError(
@@ -49,8 +50,14 @@ def label_attributes(
                 f"Add {remedy} to go by that file, or name them with --label-column."
             )
         return {name: [name] for name in chosen}
+    if _TEXT_LOADERS_CLASS in names:
+        return {_TEXT_LOADERS_CLASS: []}
     last_two = [attributes[name] for name in names[-2:]]
-    if beside.is_file() or last_two[-1] in ("NUMERIC", "REAL") or all(sorted(one) == ["0", "1"] for one in last_two):
+    if (
+        beside.is_file()
+        or last_two[-1] in ("NUMERIC", "REAL", "INTEGER")
+        or all(sorted(one) == ["0", "1"] for one in last_two)
+    ):
         raise DataError(
             f"{source} does not say which attributes are its labels. Add {remedy} for Mulan's list of them, "
             f"or name them with --label-column, as in --label-column {len(names)} for the last."

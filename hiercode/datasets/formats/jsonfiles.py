@@ -39,7 +39,7 @@ def read_json_lines(source: str, lines: Iterator[str], peek: int | None) -> Tabl
         for number, line in enumerate(lines, start=1)
         if line.strip()
     )
-    return _to_table(source, records, peek)
+    return records_table(source, records, peek)
 
 
 def read_json(source: str, lines: Iterator[str], key: str | None, is_field: Callable[[str], bool]) -> Table:
@@ -63,7 +63,7 @@ def read_json(source: str, lines: Iterator[str], key: str | None, is_field: Call
         raise DataError(f"{source} has no keys at its top, so leave out --key and --test-key.")
     if not isinstance(document, list):
         raise DataError(f"{source} holds no list of documents. Give an array of objects, or JSON Lines.")
-    return _to_table(source, ((f"record {number}", item) for number, item in enumerate(document, start=1)), None)
+    return records_table(source, ((f"record {number}", item) for number, item in enumerate(document, start=1)), None)
 
 
 def _frame_records(document: dict[str, Any], is_field: Callable[[str], bool]) -> list[dict[str, Any]]:
@@ -79,7 +79,7 @@ def _frame_records(document: dict[str, Any], is_field: Callable[[str], bool]) ->
     return inner if len(inner) > 1 or all(map(str.isdecimal, document)) else []
 
 
-def _to_table(source: str, records: Iterator[tuple[str, Any]], peek: int | None) -> Table:
+def records_table(source: str, records: Iterator[tuple[str, Any]], peek: int | None) -> Table:
     """The fields are those of the first `peek` records, or of all."""
     rows = (Row(place, _cells(source, place, record)) for place, record in records)
     head = list(islice(rows, peek))

@@ -8,7 +8,7 @@ from hiercode.core.errors import ConfigError
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.compare import summaries
 from hiercode.experiments.compare.identity import compared_datasets, dataset_identity, method_identity
-from hiercode.experiments.experiment import Experiment, Headline, Plan
+from hiercode.experiments.experiment import Experiment, Headline, Plan, note_ignored_settings
 from hiercode.report.results import Result
 from hiercode.report.table import Table
 
@@ -46,6 +46,7 @@ class Compare(Experiment):
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.compare.study import plan_compare
 
+        note_ignored_settings(self.name, config, "Give each method its own, such as 'c', 'counts' or 'learner'.")
         return plan_compare(config, corpora, parts, self.version)
 
     def summary(self, result: Result) -> list[Table]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hiercode.coding import codes
 from hiercode.config.schema import Compared, Config, Method
+from hiercode.experiments.experiment import changed_settings
 from hiercode.runtime.files import file_digest
 from hiercode.runtime.usercode import UserCode, names_code
 from hiercode.weighting.schemes import Scheme
@@ -19,14 +20,11 @@ def compared_datasets(config: Config) -> dict[str, Compared]:
 
 def dataset_identity(compared: Compared) -> dict[str, Any]:
     """But for the files' content."""
-    settings = _changed(compared.dataset)
-    return {key: value for key, value in settings.items() if not isinstance(value, Path)} | {
-        "use_test": compared.use_test
-    }
+    return changed_settings(compared.dataset) | {"use_test": compared.use_test}
 
 
 def method_identity(method: Method) -> dict[str, Any]:
-    identity = _changed(method)
+    identity = changed_settings(method)
     if method.scheme:
         identity["scheme"] = Scheme.parse(method.scheme).versioned_name
     if method.code and method.code not in codes.NAMES:
@@ -38,8 +36,3 @@ def user_code(method: Method) -> list[UserCode]:
     code = [value for value in (method.learner, method.decoder) if isinstance(value, UserCode)]
     function = (method.scheme or "").partition("@")[0]
     return [*code, UserCode(function)] if names_code(function) else code
-
-
-def _changed(settings: Any) -> dict[str, Any]:
-    defaults = vars(type(settings)())
-    return {key: value for key, value in vars(settings).items() if value != defaults[key]}

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hiercode.baselines import RIVALS
 from hiercode.coding import codes
-from hiercode.config.schema import Method, ModelOptions
+from hiercode.config.schema import Method, RecipeOptions
 from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import ClassPath
@@ -18,7 +18,7 @@ from hiercode.features.matrices import scaled
 from hiercode.features.source import Documents
 from hiercode.learning.rules import Decoding, Thresholding
 from hiercode.learning.solvers import NamedLearner
-from hiercode.models.recipes import Recipe, starting_recipe
+from hiercode.models.recipes import Recipe, starting_recipe, steps
 from hiercode.models.training import MULTI_LABEL_METRICS, SINGLE_LABEL_METRICS, take_given_matrix, try_recipes
 from hiercode.models.trials import SMOOTH_DECODERS, TrainingSet, Validator
 
@@ -44,6 +44,11 @@ def check(name: str, method: Method, corpus: Corpus) -> None:
             f"The method '{name}' has a scheme, which needs texts or counts, "
             f"and {corpus.source} has negative features. Leave out one of them."
         )
+    if method.baseline == "boostexter" and isinstance(corpus.features, np.ndarray) and corpus.features.all():
+        raise ConfigError(
+            f"The method '{name}' goes by whether a feature is present, and in {corpus.source} none is ever 0. "
+            "Leave out one of them."
+        )
     if method.learner:
         NamedLearner(method.learner, method.parameters, 0)
 
@@ -56,14 +61,15 @@ def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Gue
     """The labels of the other documents, and how many classifiers did not converge."""
     if method.baseline:
         return _by_rival(method, training, others), 0
-    asked: ModelOptions = method
+    asked: RecipeOptions = method
     if method.learner:
         training.given_solver = NamedLearner(method.learner, method.parameters, training.seed)
         asked = replace(asked, c=1.0)  # there is no C to tune
     asked = take_given_matrix(training, asked)
     if method.tune:
         validator = Validator(training, method.metric or _metrics(training.is_multilabel)[0], method.decoder)
-        _, chosen = try_recipes(training, asked, validator)
+        changes = steps(training.corpus, asked, training.is_multilabel, training.tree.depths.max())
+        _, chosen = try_recipes(starting_recipe(training.corpus, asked), changes, validator, validator.validate)
         recipe, rule = chosen.recipe, chosen.rule
     else:
         recipe, rule = _fixed_recipe(method, training.corpus, asked), _fixed_rule(method, training.is_multilabel)
@@ -75,7 +81,7 @@ def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Gue
     return [(path,) for path in codes.classes_at(training.tree, rows)], learner.unconverged
 
 
-def _fixed_recipe(method: Method, corpus: Corpus, asked: ModelOptions) -> Recipe:
+def _fixed_recipe(method: Method, corpus: Corpus, asked: RecipeOptions) -> Recipe:
     recipe = starting_recipe(corpus, asked)
     return replace(recipe, counting=method.counts or recipe.counting, lead_weight=method.lead_weight or 1)
 

@@ -54,10 +54,10 @@ def score_table(result: Result, metric: str) -> Table:
     if len(datasets) > 1:
         header.append("mean rank")
         columns.append(with_best_in_bold([number(ranks.get(method), 2) for method in methods], lowest=True))
+    spread = ": the mean ± the standard deviation over the folds" if any(row["std"] for row in scores) else ""
     caption = (
-        f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} in {result.dataset}: the mean ± the standard deviation over "
-        f"the folds. {'Lower' if metric in LOSSES else 'Higher'} is better. "
-        f"'{TRIVIAL}' gives every document the same answer."
+        f"{TITLES[metric][0].upper()}{TITLES[metric][1:]} in {result.dataset}{spread}. "
+        f"{'Lower' if metric in LOSSES else 'Higher'} is better. '{TRIVIAL}' gives every document the same answer."
     )
     return Table(metric.replace("_", "-"), caption, header, list(zip(methods, *columns, strict=True)))
 
@@ -117,7 +117,7 @@ def findings(result: Result) -> Iterator[str]:
         scores, ranks = result.rows("scores", metric=metric), mean_ranks(result, metric)
         datasets, first = distinct(scores, "dataset"), scores[0]["method"]
         leaders = [method for method in ranks if ranks[method] == min(ranks.values())]
-        said = f"By {TITLES[metric]} on {counted(len(datasets), 'dataset')}, {some(leaders)} ranks best."
+        said = f"By {TITLES[metric]} on {counted(len(datasets), 'dataset')}, the best rank goes to {some(leaders)}."
         tests = [row for row in result.rows("tests", metric=metric, method_a=first) if row["dataset"] != ALL_DATASETS]
         winners: dict[str, list[str]] = {}
         for row in tests:

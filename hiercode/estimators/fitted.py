@@ -1,0 +1,42 @@
+"""The fitted binary classifiers of an estimator, as public attributes."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from hiercode.core.arrays import Array
+from hiercode.learning.ensemble import Ensemble, EstimatorEnsemble, LinearEnsemble
+
+
+class FittedClassifiers:
+    _ensemble: Ensemble
+
+    def _svms(self) -> LinearEnsemble:
+        check_is_fitted(self)
+        if not isinstance(self._ensemble, LinearEnsemble):
+            raise AttributeError("Only the built-in SVM has these weights. See estimators_.")
+        return self._ensemble
+
+    @property
+    def coef_(self) -> Array:
+        """SVMs × features. Under a scheme, a row of X times these is divided by its length after `factors_`."""
+        return self._svms().weights.T.toarray()
+
+    @property
+    def intercept_(self) -> Array:
+        return self._svms().intercepts.copy()
+
+    @property
+    def factors_(self) -> Array | None:
+        """SVMs × features: the size of each SVM's term weights, or None without a scheme."""
+        svms = self._svms()
+        return None if svms.floor is None or svms.excess is None else np.sqrt(svms.excess.toarray() + svms.floor).T
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The clones of `estimator`. A number stands for one that had documents on one side only."""
+        check_is_fitted(self)
+        if not isinstance(self._ensemble, EstimatorEnsemble):
+            raise AttributeError("The built-in SVM makes no estimators. See coef_ and intercept_.")
+        return [member.classifier for member in self._ensemble.members]

@@ -1,0 +1,131 @@
+"""`evaluate --out`: the error analysis of a model on labelled documents."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hiercode.config.schema import Config
+from hiercode.core.errors import ConfigError, counted
+from hiercode.datasets.corpus import Corpus
+from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, changed_settings
+from hiercode.experiments.stages import Stages
+from hiercode.models.answering import Answerer
+from hiercode.models.evaluating import Evaluation, read_labelled
+from hiercode.models.modelfile import load_model
+from hiercode.report.results import Result
+from hiercode.report.table import Table, number
+from hiercode.runtime.files import digest, file_digest, json_bytes
+from hiercode.runtime.textfiles import reading
+
+if TYPE_CHECKING:
+    from hiercode.report.figures import Plot
+
+_ROWS_SHOWN = 15
+_CHARACTERS_SHOWN = 100
+_SECONDS_A_DOCUMENT = 2e-4
+
+
+class Evaluate(Experiment):
+    name = "evaluate"
+    files = ("metrics", "classes", "confusions", "errors", "coverage", "reliability")
+    settings = ("model.file", "answering.back_off", "answering.precision")
+    takes_pipes = True
+
+    def identity(self, config: Config) -> dict[str, Any]:
+        settings = {"dataset": changed_settings(config.dataset), "answering": changed_settings(config.answering)}
+        return {"command": self.name, "version": self.version} | settings
+
+    def fingerprint(self, config: Config) -> str:
+        with reading(_model_path(config)):
+            model = file_digest(_model_path(config))
+        return digest(json_bytes([super().fingerprint(config), model]))
+
+    def parts(self, config: Config) -> list[str]:
+        return ["all"]
+
+    def read(self, config: Config) -> list[Corpus]:
+        return [read_labelled(load_model(_model_path(config)), config.dataset)]
+
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
+        (corpus,), answerer = corpora, Answerer(load_model(_model_path(config)), config.answering)
+
+        def run(_: Stages) -> Tables:
+            evaluation = Evaluation(answerer, corpus)
+            return {
+                "metrics": evaluation.metric_table(),
+                "classes": evaluation.class_table(),
+                "confusions": evaluation.confusion_table(),
+                "errors": evaluation.error_table(),
+                "coverage": evaluation.coverage_table(),
+                "reliability": evaluation.reliability_table(),
+            }
+
+        return Plan(counted(len(corpus), "document"), _SECONDS_A_DOCUMENT * len(corpus), parts, run)
+
+    def summary(self, result: Result) -> list[Table]:
+        rows = [[row["metric"], number(row["value"])] for row in result.rows("metrics")]
+        return [Table("metrics", f"The model on {result.dataset}.", ["metric", "value"], rows)]
+
+    def report_items(self, result: Result) -> "Iterator[Table | Plot]":
+        from hiercode.experiments.evaluate import figures
+
+        yield from self.summary(result)
+        yield from figures.trust(result)
+        yield from figures.confusion_matrix(result)
+        yield from _worst(result)
+
+    def headline(self, result: Result) -> Headline:
+        metrics = _metrics(result)
+        return Headline("Scores", {name: metrics[name] for name in _MAIN_METRICS if name in metrics})
+
+    def findings(self, result: Result) -> Iterator[str]:
+        scores = ", ".join(f"{name} {value:.3f}" for name, value in self.headline(result).values.items())
+        yield f"The model scores {scores}."
+        for row in result.rows("confusions")[:1]:
+            yield (
+                f"Most often it takes '{row['label']}' for '{row['predicted']}' "
+                f"({counted(int(row['documents']), 'document')})."
+            )
+
+    def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
+        asked = {key: value for key, value in stored["answering"].items() if value is not None}
+        return {"model": Path(stored["model"]["file"]).name} | asked
+
+
+_MAIN_METRICS = ("accuracy", "jaccard", "micro_f1", "macro_f1")
+
+
+def _model_path(config: Config) -> Path:
+    if not (config.model.file and config.dataset.data):
+        raise ConfigError("To evaluate, name a 'model' file and the labelled documents under 'data'.")
+    return config.model.file
+
+
+def _metrics(result: Result) -> dict[str, float]:
+    return {row["metric"]: float(row["value"]) for row in result.rows("metrics")}
+
+
+def _worst(result: Result) -> Iterator[Table]:
+    tested = [row for row in result.rows("classes") if int(row["documents"])]
+    weakest = sorted(tested, key=lambda row: (float(row["f1"]), -int(row["documents"])))[:_ROWS_SHOWN]
+    rows = [
+        [row["class"], row["documents"], *(number(row[key], 2) for key in ("precision", "recall", "f1"))]
+        for row in weakest
+    ]
+    yield Table("classes", "The weakest classes.", ["class", "documents", "precision", "recall", "F1"], rows)
+    if confusions := result.rows("confusions")[:_ROWS_SHOWN]:
+        rows = [[row["label"], row["predicted"], row["documents"], f"{float(row['share']):.0%}"] for row in confusions]
+        yield Table(
+            "confusions", "The commonest confusions.", ["label", "predicted", "documents", "of the class"], rows
+        )
+    if errors := result.rows("errors"):
+        rows = [[row["id"], row["label"], row["predicted"], _shortened(row["text"])] for row in errors[:_ROWS_SHOWN]]
+        caption = (
+            f"The surest of {counted(len(errors), 'error')}, which may be mistakes in the labels. errors.csv has all."
+        )
+        yield Table("errors", caption, ["id", "label", "predicted", "text"], rows)
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _CHARACTERS_SHOWN else f"{line[:_CHARACTERS_SHOWN]}..."

@@ -1,0 +1,171 @@
+"""`train` as an experiment, whose result is a model file and whose folder lies hidden beside it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from hiercode.coding import codes
+from hiercode.config.load import folder_name
+from hiercode.config.schema import Answering, Config
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.load import load_as_drawn, load_validation
+from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, changed_settings, note_ignored_settings
+from hiercode.experiments.stages import Stages
+from hiercode.models.answering import Answerer
+from hiercode.models.describing import recipe_cells
+from hiercode.models.evaluating import Evaluation
+from hiercode.models.kinds import of_one_kind
+from hiercode.models.modelfile import check_replaceable
+from hiercode.models.predicting import note_labels_with_bar
+from hiercode.models.replacing import backup_of, replace_model
+from hiercode.models.reuse import Like, resolved
+from hiercode.models.training import Trainer, Training
+from hiercode.report.results import Result
+from hiercode.report.table import Table, number
+from hiercode.runtime.files import digest, file_digest, json_bytes
+from hiercode.weighting.schemes import Scheme
+
+
+class Train(Experiment):
+    name = "train"
+    files = ("metrics", "trials", "model")
+    keeps_history = False
+    takes_pipes = True
+
+    def placed(self, config: Config, folder: Path) -> tuple[Config, Path]:
+        path = config.model.file or folder / f"{folder_name(config.name)}.model"
+        return replace(config, model=replace(config.model, file=path)), _folder_of(path)
+
+    def identity(self, config: Config) -> dict[str, Any]:
+        asked = replace(config.model, min_score=None)
+        scheme = asked.scheme and Scheme.parse(asked.scheme).versioned_name
+        code = asked.code if asked.code in (None, *codes.NAMES) else "a file"
+        identity = {"command": self.name, "version": self.version, "seed": config.seed}
+        return identity | {
+            "dataset": changed_settings(config.dataset),
+            "model": changed_settings(replace(asked, scheme=scheme, code=code)),
+        }
+
+    def fingerprint(self, config: Config) -> str:
+        """Of --like, only the recipe counts, so that a model can be trained like itself."""
+        asked = config.model
+        check_replaceable(_path(config))
+        inputs: list[Any] = [super().fingerprint(config)]
+        if asked.code not in (None, *codes.NAMES):
+            inputs.append(file_digest(Path(asked.code or "")))
+        if asked.like:
+            like = Like.read(replace(asked, min_score=None))
+            inputs += [changed_settings(like.options), like.counting, like.own_code and like.own_code.matrix.tolist()]
+        return digest(json_bytes(inputs))
+
+    def parts(self, config: Config) -> list[str]:
+        """A model that has passed one --min-score has yet to be held against another."""
+        return ["model"] if config.model.min_score is None else ["model", f"min score {config.model.min_score:g}"]
+
+    def is_intact(self, config: Config, result: Result) -> bool:
+        return _path(config).is_file() and result.rows("model")[0]["sha256"] == file_digest(_path(config))
+
+    def nothing_to_do(self, config: Config, out: Path) -> str:
+        return f"Nothing to do: {_path(config)} was trained on this data with these settings. --force trains it again."
+
+    def read(self, config: Config) -> list[Corpus]:
+        """The training and test documents, and then any for validation."""
+        asked = resolved(config.model)
+        corpus = load_as_drawn(config.dataset, config.seed, asked.labels == "multi")
+        validation = load_validation(config.dataset, corpus, asked.labels == "multi" or corpus.is_multilabel)
+        return [corpus] if validation is None else [corpus, validation]
+
+    def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
+        note_ignored_settings(self.name, config, "It chooses its own; model.c, model.solver and model.terms fix some.")
+        corpus, path = corpora[0], _path(config)
+        check_replaceable(backup_of(path))
+        is_test = corpus.is_test
+        trainer = Trainer(corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, *corpora[1:])
+
+        def run(stages: Stages) -> Tables:
+            training = trainer.run(stages.workers, stages)
+            model, scores = training.model, {"validation": training.chosen.metrics}
+            if model.is_multilabel:
+                note_labels_with_bar(model)
+            if is_test is not None:
+                test = of_one_kind(corpus.take(is_test), "multi" if model.is_multilabel else "single")
+                scores["test"] = Evaluation(Answerer(model, Answering()), test).metrics
+            with stages.stopper.uninterrupted():
+                replace_model(model, path, _folder_of(path) / "new.model")
+            return _tables(config, training, scores, is_given=len(corpora) > 1)
+
+        return Plan(trainer.work.summary, trainer.work.seconds, parts, run, trainer.work.refusal)
+
+    def summary(self, result: Result) -> list[Table]:
+        (model,), trials = result.rows("model"), result.rows("trials")
+        fields = [field for field in trials[0] if field not in ("score", "chosen")]
+        rows = [
+            [
+                *(trial[field] for field in fields),
+                number(trial["score"]),
+                "<- chosen" if trial["chosen"] == "true" else "",
+            ]
+            for trial in trials
+        ]
+        origin = "" if model["validation"] == "given" else " from the training data"
+        caption = f"Judged on {int(model['validation_documents']):,} validation documents{origin}."
+        lines = [f"Saved {model['file']}"]
+        if model["is_best_trial"] == "false":
+            lines.insert(
+                0, "A lead that may be luck does not count against the first recipe, or against the faster tree code."
+            )
+        if tested := result.rows("metrics", documents="test"):
+            lines.append(
+                "On the test documents: " + ", ".join(f"{row['metric']} {number(row['value'])}" for row in tested)
+            )
+        return [
+            Table("trials", caption, [*fields, model["metric"], ""], rows),
+            Table("saved", "\n".join(lines), [], []),
+        ]
+
+    def report_items(self, result: Result) -> Iterator[Table]:
+        yield self.summary(result)[0]
+
+    def headline(self, result: Result) -> Headline:
+        scores = result.rows("metrics", documents="validation")
+        return Headline("In validation", {row["metric"]: float(row["value"]) for row in scores})
+
+    def findings(self, result: Result) -> Iterator[str]:
+        for row in result.rows("metrics", metric=result.rows("model")[0]["metric"]):
+            yield f"On the {row['documents']} documents, {row['metric']} is {number(row['value'])}."
+
+    def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"seed": stored["seed"]}
+
+
+def _path(config: Config) -> Path:
+    assert config.model.file, "`placed` sets it"
+    return config.model.file
+
+
+def _folder_of(path: Path) -> Path:
+    return path.parent / f".{path.name}.training"
+
+
+def _tables(config: Config, training: Training, scores: dict[str, dict[str, float]], is_given: bool) -> Tables:
+    about, path = training.model.about, _path(config)
+    trials = [
+        recipe_cells(asdict(trial.recipe) | trial.rule)
+        | {"score": abs(trial.score), "chosen": trial is training.chosen}
+        for trial in training.trials
+    ]
+    model = {
+        "file": str(path),
+        "sha256": file_digest(path),
+        "metric": about["metric"],
+        "validation": "given" if is_given else "held out",
+        "validation_documents": about["validation_documents"],
+        "is_best_trial": all(trial.score <= training.chosen.score for trial in training.trials),
+    }
+    metrics = [(config.name, str(path), part, *pair) for part, own in scores.items() for pair in own.items()]
+    return {
+        "metrics": [("dataset", "model", "documents", "metric", "value"), *metrics],
+        "trials": [list(trials[0]), *(list(trial.values()) for trial in trials)],
+        "model": [list(model), list(model.values())],
+    }

@@ -1,0 +1,173 @@
+"""A trained model, as Python users hold it."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hiercode.config.schema import Answering, Dataset
+from hiercode.core.arrays import Array, Matrix
+from hiercode.core.errors import ConfigError
+from hiercode.core.hierarchy import ClassPath
+from hiercode.datasets import records
+from hiercode.datasets.documents import joined_text, open_documents
+from hiercode.datasets.features import usable_features
+from hiercode.datasets.fields import has_fields
+from hiercode.features.source import Documents
+from hiercode.models.answering import Answerer, check_input, check_probabilities
+from hiercode.models.explaining import explain
+from hiercode.models.model import Model
+from hiercode.models.modelfile import check_replaceable, save_model
+from hiercode.models.predicting import BATCH_DOCUMENTS
+
+_SOURCE = "the input"
+LABEL_TYPES: dict[str, Callable[[str], Any]] = {"int": int, "bool": "true".__eq__}
+
+
+class Classifier:
+    """A trained model, from `hiercode.train` or `hiercode.load_model`. Threads can share it.
+
+    Its methods take texts, records or a data frame, whose fields are joined as in training. A model of ready-made
+    features takes an array or a sparse matrix. The answers are those of `hiercode predict`.
+
+    Examples
+    --------
+    >>> import hiercode
+    >>> texts = ["lost card", "stolen card", "late parcel", "parcel missing"]
+    >>> model = hiercode.train(texts, ["bank", "bank", "post", "post"])
+    >>> model
+    <Classifier: 2 classes, single-label>
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def __repr__(self) -> str:
+        return (
+            f"<Classifier: {len(self._model.rule.classes)} classes, "
+            f"{'multi' if self.is_multilabel else 'single'}-label>"
+        )
+
+    @property
+    def classes(self) -> list[Any]:
+        """All that it can predict, in the order of the columns of `predict_proba`.
+
+        >>> model.classes
+        ['bank', 'post']
+        """
+        return list(map(self._label, self._model.rule.answers))
+
+    @property
+    def is_multilabel(self) -> bool:
+        """Whether a document gets a list of labels.
+
+        >>> model.is_multilabel
+        False
+        """
+        return self._model.is_multilabel
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The recipe, the number of training documents, and the scores under "validation".
+
+        >>> model.about["documents"]
+        4
+        """
+        return copy.deepcopy(self._model.about)
+
+    def predict(
+        self, documents: Any, *, top_k: int | None = None, back_off: float | None = None, precision: float | None = None
+    ) -> list[Any]:
+        """A label for each document, or None where `precision` declines it. The keywords are the command's flags.
+
+        Under `top_k`, and from a multi-label model, each document gets a list of labels, best first.
+
+        >>> model.predict(["my card is gone", {"text": "where is the parcel?"}])
+        ['bank', 'post']
+        """
+        answerer = Answerer(self._model, Answering(back_off, precision), top_k)
+        predictions = []
+        for _, features in self._batches(documents):
+            predictions += [list(map(self._label, answer.given)) for answer in answerer.answers(features)]
+        if self.is_multilabel or top_k:
+            return predictions
+        return [labels[0] if labels else None for labels in predictions]
+
+    def predict_proba(self, documents: Any) -> Array:
+        """Documents × `classes`. A row sums to 1, unless the model is multi-label.
+
+        >>> model.predict_proba(["my card is gone"]).argmax(axis=1).tolist()
+        [0]
+        """
+        model = self._model
+        check_probabilities(model)
+        batches = [
+            model.rule.probabilities(model.ensemble.decisions(features)) for _, features in self._batches(documents)
+        ]
+        return np.vstack(batches) if batches else np.zeros((0, len(model.rule.answers)))
+
+    def explain(self, document: Any, k: int = 5, *, label: Any = None) -> list[tuple[str, float]]:
+        """Up to `k` words of one document that weigh most for `label`, by default its best, each with its weight.
+
+        >>> [word for word, weight in model.explain("my card is gone")]
+        ['card']
+        """
+        if k < 1:
+            raise ConfigError(f"k must be at least 1, not {k}.")
+        is_row = isinstance(document, np.ndarray) and document.ndim == 1
+        several = document[None] if is_row else document if records.are_features(document) else [document]
+        (text, *others), features = next(self._batches(several))
+        if others:
+            raise TypeError("explain takes one document.")
+        if label is None:
+            (path,) = Answerer(self._model, Answering(), top_k=1).answers(features)[0].given
+        elif label in self.classes:
+            path = self._model.rule.answers[self.classes.index(label)]
+        else:
+            raise ConfigError(f"The model has no class {label!r}. Choose one of its `classes`.")
+        return explain(self._model, text, features, path, k)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that the commands and `load_model` read. It replaces nothing but another model.
+
+        >>> model.save("tickets.model")
+        """
+        check_replaceable(Path(path))
+        save_model(self._model, Path(path))
+
+    def _label(self, path: ClassPath) -> Any:
+        label_type = LABEL_TYPES.get(self._model.reading.get("label_type", ""))
+        name = self._model.hierarchy.name(path)
+        return name if label_type is None else label_type(name) if path else None
+
+    def _batches(self, documents: Any) -> Iterator[tuple[list[str], Matrix]]:
+        """Texts, and their features."""
+        ready = usable_features(_SOURCE, documents) if records.are_features(documents) else None
+        check_input(self._model, _SOURCE, ready, holds_features=False)
+        texts = self._texts(records.as_records(documents)) if ready is None else [""] * ready.shape[0]
+        for start in range(0, len(texts), BATCH_DOCUMENTS):
+            batch = slice(start, start + BATCH_DOCUMENTS)
+            given = Documents(_SOURCE, texts[batch], None if ready is None else ready[batch])
+            yield texts[batch], self._model.featuriser.transform(given)
+
+    def _texts(self, documents: list[Any]) -> list[str]:
+        """Records that have the same keys are read together, so that none depends on the others."""
+        texts = [joined_text([one]) if isinstance(one, str) else "" for one in documents]
+        alike: dict[tuple[str, ...], list[int]] = {}
+        for position, document in enumerate(documents):
+            if not isinstance(document, str):
+                alike.setdefault(tuple(document), []).append(position)
+        usual = self._model.reading
+        for positions in alike.values():
+            table = records.as_table(_SOURCE, [documents[position] for position in positions])
+            lacking = [field for field in usual.get("text_columns", []) if not has_fields(table.fields, [field])]
+            if len(lacking) < len(usual.get("text_columns", [])):  # as in a file, where other rows would have them
+                table = replace(table, fields=table.fields + lacking)
+            opened = open_documents(Dataset(), label=False, usual=usual, table=table)
+            for position, document in zip(positions, opened.documents, strict=True):
+                texts[position] = document.text
+        return texts

@@ -1,0 +1,46 @@
+"""Training and validation documents that Python passes, read by the rules of a file."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from hiercode.config.schema import Dataset
+from hiercode.datasets import records
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.features import usable_features
+from hiercode.datasets.userfiles import read_for_model, read_user_corpus
+from hiercode.models.classifier import LABEL_TYPES
+
+Labels = Iterable[Any] | None  # None where the records hold them
+
+
+def read_documents(
+    documents: Any, labels: Labels, dataset: Dataset, multilabel: bool, like: Corpus | None = None
+) -> Corpus:
+    """Validation documents are read `like` the training ones."""
+    source = "the training data" if like is None else "the validation data"
+    features = usable_features(source, documents) if records.are_features(documents) else None
+    rows: list[Any] = records.as_records(documents) if features is None else [""] * features.shape[0]
+    if labels is not None:
+        rows, dataset = records.with_labels(rows, labels, "label"), replace(dataset, label_columns=("label",))
+    table = records.as_table(source, rows)
+    if like is None:
+        corpus = read_user_corpus(dataset, multilabel, table)
+    else:
+        corpus = read_for_model(dataset, like.hierarchy, multilabel, like.reading, table)
+    if features is not None:  # rows without a label may be gone, and an id is a row's number
+        corpus = replace(corpus, features=features[[int(number) - 1 for number in corpus.ids]])
+    return _with_label_type(corpus, rows)
+
+
+def _with_label_type(corpus: Corpus, rows: list[Any]) -> Corpus:
+    """Labels that came as whole numbers or truth values go back as such."""
+    cells = [row.get(field) for field in corpus.reading["label_columns"] for row in rows]
+    types = {type(label).__name__ for cell in cells for label in (cell if isinstance(cell, list) else [cell])}
+    types.discard("NoneType")
+    are_the_classes = len(corpus.reading["label_columns"]) == 1 and not (
+        corpus.reading["label_names"] or corpus.reading["bare_names"]
+    )
+    if are_the_classes and len(types) == 1 and types <= LABEL_TYPES.keys():
+        return replace(corpus, reading=corpus.reading | {"label_type": types.pop()})
+    return corpus

@@ -1,0 +1,43 @@
+"""Whether a model gives one class or several labels, which a single row can decide."""
+
+import numpy as np
+
+from hiercode.core.errors import DataError, counted, some
+from hiercode.datasets.corpus import Corpus
+from hiercode.runtime.notices import notice, warn
+
+# Where fewer of the documents than this have several labels, they may be slips.
+_STRAY_SHARE = 0.05
+
+
+def of_one_kind(corpus: Corpus, labels: str | None) -> Corpus:
+    """`labels` is "single", "multi", or None to go by the documents."""
+    has_one = np.array([len(own) == 1 for own in corpus.labels])
+    if has_one.all() or labels == "multi":
+        return corpus
+    if labels is None:
+        if (~has_one).sum() <= max(_STRAY_SHARE * len(corpus), 2):
+            warn(
+                f"{corpus.source} has {stray_rows(corpus)}, so the model is multi-label, and its score is a margin and "
+                "no probability. --single-label leaves such rows out; --multi-label says that they are meant."
+            )
+        return corpus
+    if has_one.mean() < 0.5:
+        raise DataError(f"{corpus.source} has {stray_rows(corpus)}, which is most of them. Use --multi-label.")
+    notice(f"{corpus.source}: {stray_rows(corpus)}, left out of a single-label model.")
+    return corpus.take(has_one)
+
+
+def stray_rows(corpus: Corpus) -> str:
+    names = [f"id {one}" for one in corpus.ids]
+    if corpus.places:
+        names = [f"{place}, {name}" for place, name in zip(corpus.places, names, strict=True)]
+    found = {
+        "several labels": [name for name, own in zip(names, corpus.labels, strict=True) if len(own) > 1],
+        "no label": [name for name, own in zip(names, corpus.labels, strict=True) if not own],
+    }
+    return " and ".join(
+        f"{counted(len(rows), 'row')} with {kind} ({some(rows, separator='; ')})"
+        for kind, rows in found.items()
+        if rows
+    )
