@@ -108,10 +108,17 @@ $(RESULTS)/whole-space/checked: $(patsubst %,$(RESULTS)/whole-space/%/run.json,e
 
 whole-space: $(RESULTS)/whole-space/report/index.html ## Score all 68,719,476,735 matrices, and check the run
 
-bench: $(VENV)/installed-bench ## Speed, memory and accuracy, each beside its baseline
+bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accuracy, each beside its baseline
 	$(VENV)/bin/python scripts/bench.py
 	$(VENV)/bin/python scripts/trust.py
 	$(VENV)/bin/python scripts/peers.py
+
+# PECOS needs older NumPy and SciPy than we do, and its linear models none of the PyTorch that it would bring.
+.venv-pecos/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet 'numpy<2' 'scipy<1.14' scikit-learn
+	$(@D)/bin/pip install --quiet --no-deps libpecos==1.2.8
+	@touch $@
 
 # Two bare environments: scikit-learn imports pandas where it finds it, which would add to one side's time and memory.
 .venv-release/installed:
@@ -124,5 +131,5 @@ bench-release: .venv-release/installed ## Speed, memory and accuracy beside an e
 	$(MAKE) VENV=.venv-bare .venv-bare/installed
 	.venv-bare/bin/python scripts/against_release.py
 
-peers: $(VENV)/installed-bench ## Accuracy beside other classifiers alone
+peers: $(VENV)/installed-bench .venv-pecos/installed ## Accuracy beside other classifiers alone
 	$(VENV)/bin/python scripts/peers.py

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hiercode.api import load_model, run, train
     from hiercode.core.errors import HiercodeError
     from hiercode.estimators.coding import CodingMatrixClassifier
+    from hiercode.estimators.paths import SeveralPathsClassifier
     from hiercode.estimators.rivals import BoosTexter, BpMLL
     from hiercode.estimators.scores import hierarchical_jaccard, hierarchical_jaccard_scorer
     from hiercode.estimators.weighting import TermWeighter, WeightedBinaryRelevance
@@ -22,6 +23,7 @@ __all__ = [
     "Classifier",
     "CodingMatrixClassifier",
     "HiercodeError",
+    "SeveralPathsClassifier",
     "TermWeighter",
     "WeightedBinaryRelevance",
     "hierarchical_jaccard",
@@ -35,7 +37,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use, as scikit-learn takes seconds to load and most commands start without it."""
     if name in __all__:
-        estimators = (f"estimators.{module}" for module in ("scores", "coding", "weighting", "rivals"))
+        estimators = (f"estimators.{module}" for module in ("scores", "coding", "weighting", "paths", "rivals"))
         for module in ("core.errors", "api", "models.classifier", *estimators):
             if found := getattr(import_module(f"hiercode.{module}"), name, None):
                 return found

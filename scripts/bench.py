@@ -15,13 +15,13 @@ from unittest import mock
 
 import numpy as np
 from corpora import CLINC_FLAGS, splits
-from measuring import Cost, generate_corpus, hiercode, python, run_benchmarks, side_by_side, timed
+from measuring import Cost, generate_corpus, generate_paths, hiercode, python, run_benchmarks, side_by_side, timed
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from hiercode import BoosTexter, BpMLL, CodingMatrixClassifier, WeightedBinaryRelevance
+from hiercode import BoosTexter, BpMLL, CodingMatrixClassifier, WeightedBinaryRelevance, load_model
 from hiercode.cli import main as run_in_process
 from hiercode.coding import space
 from hiercode.coding.ballots import Ballots, cast_ballots
@@ -212,6 +212,21 @@ def scale() -> None:
     print(f"weight on the 736 cooking labels: {cooking.seconds:.0f} s, {cooking.megabytes:.0f} MB")
 
 
+def many_classes() -> None:
+    """The recipe is fixed too, as the search spends more on a corpus that is small enough."""
+    for flags in ("", "--terms words --scheme sidf --c 1 --code tree"):
+        costs = []
+        for classes in (3000, 30_000):
+            data = generate_paths(Path(f"{classes}.csv"), 10 * classes, classes)
+            costs.append(hiercode(f"train --jobs 1 --model {classes} {flags} --data", data))
+            print(f"train {flags} on {classes:,} classes: {costs[-1].seconds:.0f} s, {costs[-1].megabytes:.0f} MB")
+        print(f"ten times the classes and documents: {costs[1].seconds / costs[0].seconds:.1f} times the time")
+    texts = [row["text"] for row in read_csv(Path("3000.csv"))[:5000]]
+    models = [load_model(str(classes)) for classes in (3000, 30_000)]
+    few, many = side_by_side(*(partial(model.predict, texts) for model in models))
+    print(f"predicting 5,000 texts among ten times the classes: {many / few:.1f} times the time")
+
+
 def checkpoints() -> None:
     saving, write = [], stages.write_arrays
     with mock.patch.object(stages, "write_arrays", lambda *given: saving.append(timed(partial(write, *given)))):
@@ -240,5 +255,19 @@ def dask() -> None:
 
 if __name__ == "__main__":
     run_benchmarks(
-        __doc__, [kernel, shapes, solver, solver_with_avx2, weight, formula, rivals, cores, scale, checkpoints, dask]
+        __doc__,
+        [
+            kernel,
+            shapes,
+            solver,
+            solver_with_avx2,
+            weight,
+            formula,
+            rivals,
+            cores,
+            scale,
+            many_classes,
+            checkpoints,
+            dask,
+        ],
     )

@@ -1,4 +1,4 @@
-"""The six corpora that accuracy is measured on, and their splits."""
+"""The corpora that accuracy is measured on, and their splits."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,6 +20,7 @@ METRICS = {
     "goemotions": "micro_f1",
     "cooking": "micro_f1",
     "odp-paths": "jaccard",
+    "tib-sid": "micro_f1",
 }
 NUMBERED: dict[str, Any] = {"text_columns": ("1",), "label_columns": ("2",)}
 CLINC_FLAGS = [
@@ -44,6 +45,7 @@ def splits(name: str, seed: int = 0) -> Iterator[tuple[Corpus, Corpus]]:
         ),
         "odp71": Dataset(corpus="odp"),
         "odp-paths": Dataset(data=DATA / "odp-paths/content_15.csv"),
+        "tib-sid": Dataset(data=DATA / "tib-sid/train.jsonl.gz", test=DATA / "tib-sid/test.jsonl.gz"),
         "reuters": Dataset(corpus="reuters"),
         "goemotions": Dataset(
             data=DATA / "goemotions/train.tsv", test=DATA / "goemotions/test.tsv", header=False, **NUMBERED

@@ -78,6 +78,22 @@ def run_benchmarks(description: str, benchmarks: Sequence[Callable[[], None]]) -
             by_name[name]()
 
 
+def generate_paths(path: Path, documents: int, classes: int) -> Path:
+    """One to three paths a document, in a tree of three levels, each of whose classes has words of its own."""
+    rng, width = np.random.default_rng(0), round(classes ** (1 / 3)) + 1
+    own_words = rng.integers(200, 200_000, (3, classes, 12))
+    with path.open("w", encoding="utf-8") as stream:
+        stream.write("text,label\n")
+        for row in range(documents):
+            words, labels = (rng.zipf(1.3, 25) % 200_000).tolist(), []
+            for leaf in sorted({row % classes, *rng.integers(classes, size=rng.integers(3)).tolist()}):
+                parts = leaf // width**2, leaf // width, leaf
+                words += own_words[[0, 1, 2], parts][:, rng.integers(12, size=4)].ravel().tolist()
+                labels.append("/".join(f"c{part}" for part in parts))
+            stream.write(f"{' '.join(f'w{word}' for word in words)},{'|'.join(labels)}\n")
+    return path
+
+
 def generate_corpus(path: Path, documents: int, branches: int, leaves: int, length: int = 40) -> Path:
     """Synthetic texts: common words on a Zipf curve, with some of the branch's and the leaf's own."""
     rng = np.random.default_rng(0)

@@ -1,14 +1,20 @@
 """hiercode beside other classifiers, on the same splits and one core.
 
 "Defaults" gives a peer scikit-learn's default tf-idf. "Same features" gives it those that `train` chose,
-so what is left of hiercode's lead comes from its code, its weights per SVM and its threshold.
+so what is left of hiercode's lead comes from its code and its weights per SVM. On multi-label data a peer's threshold
+is tuned as ours is: one for all labels, with or without each document's best label, on a fifth of the training set.
 """
 
 import io
+import os
+import subprocess
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +22,7 @@ import numpy as np
 from corpora import CLINC_FLAGS, DATA, METRICS, splits
 from hiclass import LocalClassifierPerParentNode
 from libmultilabel import linear
-from measuring import chosen_names, hiercode, python, side_by_side
+from measuring import ONE_THREAD, chosen_names, hiercode, python, side_by_side, timed
 from napkinxc.models import PLT
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -25,30 +31,44 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from hiercode import CodingMatrixClassifier
+from hiercode.coding.codes import classes_at
 from hiercode.config.schema import Answering, ModelOptions
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.metrics import confusion, jaccards, multilabel_scores
+from hiercode.core.metrics import LOSSES, jaccards, label_set_scores
+from hiercode.core.splits import hold_out
 from hiercode.datasets.corpus import Corpus
+from hiercode.learning.paths import leaf_table
+from hiercode.learning.scorer import Scorer
 from hiercode.models.answering import Answerer
 from hiercode.models.evaluating import Evaluation
+from hiercode.models.modelfile import load_model
+from hiercode.models.recipes import Recipe
 from hiercode.models.training import Trainer
+from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.workers import Workers
 
+PECOS = Path(__file__).resolve().parents[1] / ".venv-pecos/bin/python"
 Predict = Callable[[Matrix], Any]
 
 
-# Each peer fits features to a corpus, and predicts rows of its hierarchy: one each, or a mask of them.
+# Each peer fits features to a corpus, and predicts rows of its hierarchy: one each, or a score for each.
 
 
 def label_mask(corpus: Corpus) -> Matrix:
     return corpus.label_matrix(corpus.hierarchy.paths).astype(np.float64)
 
 
+def widened(scores: Array, used: Array, corpus: Corpus) -> Array:
+    table = np.full((len(scores), len(corpus.hierarchy)), -np.inf, dtype=np.float32)
+    table[:, used] = scores
+    return table
+
+
 def scikit_learn(features: Matrix, corpus: Corpus) -> Predict:
     if corpus.is_multilabel:
-        # Without the root's empty column, whose constant predictor would move the threshold of all to 0.5.
-        fitted = OneVsRestClassifier(LinearSVC(random_state=0)).fit(features, label_mask(corpus)[:, 1:].toarray())
-        return lambda test: np.pad(fitted.decision_function(test) > 0, ((0, 0), (1, 0)))
+        used = np.flatnonzero(label_mask(corpus).getnnz(axis=0))
+        fitted = OneVsRestClassifier(LinearSVC(random_state=0)).fit(features, label_mask(corpus)[:, used].toarray())
+        return lambda test: widened(fitted.decision_function(test), used, corpus)
     return LinearSVC(random_state=0).fit(features, corpus.hierarchy.rows(corpus.classes)).predict
 
 
@@ -72,7 +92,7 @@ def napkinxc(features: Matrix, corpus: Corpus) -> Predict:
     number = {row: position for position, row in enumerate(used)}
     folder = tempfile.TemporaryDirectory()
     fitted = PLT(folder.name, threads=1, seed=0)
-    if not corpus.is_multilabel:
+    if not corpus.is_multilabel or tree.depths.max() > 1:
         fitted.set_tree_structure([(int(parent), row, number.get(row, -1)) for row, parent in enumerate(tree.parents)])
     fitted.fit(
         sparse.csr_matrix(features, dtype=np.float32),
@@ -84,9 +104,10 @@ def napkinxc(features: Matrix, corpus: Corpus) -> Predict:
             test = sparse.csr_matrix(test, dtype=np.float32)
             if not corpus.is_multilabel:
                 return np.array(used)[[own[0] for own in fitted.predict(test, top_k=1)]]
-            return np.array(
-                [np.isin(range(len(tree)), np.array(used)[own]) for own in fitted.predict(test, threshold=0.5)]
-            )
+            scores = np.full((test.shape[0], len(tree)), -np.inf, dtype=np.float32)
+            for row, own in enumerate(fitted.predict_proba(test, top_k=32)):
+                scores[row, [used[label] for label, _ in own]] = [probability for _, probability in own]
+            return scores
 
     return predict
 
@@ -100,23 +121,65 @@ def libmultilabel(features: Matrix, corpus: Corpus) -> Predict:
         fitted = method(label_mask(corpus)[:, used], sparse.csr_matrix(features), options="-m 1", verbose=False)
 
     def predict(test: Matrix) -> Array:
-        values = np.full((test.shape[0], len(corpus.hierarchy)), -np.inf)
-        values[:, used] = linear.predict_values(fitted, sparse.csr_matrix(test))
-        return values > 0 if corpus.is_multilabel else values.argmax(axis=1)
+        values = widened(linear.predict_values(fitted, sparse.csr_matrix(test)), used, corpus)
+        return values if corpus.is_multilabel else values.argmax(axis=1)
 
     return predict
 
 
-def score(guesses: Array, training: Corpus, test: Corpus, metric: str) -> float:
+def run_pecos(features: Matrix, corpus: Corpus, test: Matrix) -> tuple[Array, float, float]:
+    """Its scores, and the seconds that it took to fit and to predict."""
+    used = np.flatnonzero(label_mask(corpus).getnnz(axis=0))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, matrix in {"features": features, "labels": label_mask(corpus)[:, used], "test": test}.items():
+            sparse.save_npz(Path(folder, name), sparse.csr_matrix(matrix, dtype=np.float32).sorted_indices(), False)
+        command = [PECOS, Path(__file__).with_name("pecos_peer.py"), folder]
+        fitting, predicting = map(float, subprocess.check_output(command, env=os.environ | ONE_THREAD).split())
+        return widened(sparse.load_npz(Path(folder, "scores.npz")).toarray(), used, corpus), fitting, predicting
+
+
+def pecos(features: Matrix, corpus: Corpus) -> Predict:
+    """XR-Linear, on a tree that it clusters itself."""
+    return lambda test: run_pecos(features, corpus, test)[0]
+
+
+def chosen(scores: Array, threshold: float, at_least_one: bool) -> Array:
+    mask = scores > threshold
+    mask[np.arange(len(scores)), scores.argmax(axis=1)] |= at_least_one
+    return mask
+
+
+def tuned(peer: Callable[[Matrix, Corpus], Predict], features: Matrix, corpus: Corpus, metric: str) -> Predict:
+    if not corpus.is_multilabel:
+        return peer(features, corpus)
+    held = hold_out(corpus.labels, 0.2, 0)
+    scores, validation = peer(features[~held], corpus.take(~held))(features[held]), corpus.take(held)
+    # Each peer has its own scale, so the thresholds are those that give 0.2 to 2 times the true number of labels.
+    true_labels = sum(map(len, validation.labels))
+    thresholds = -np.sort(-scores, axis=None)[(np.linspace(0.2, 2, 37) * true_labels).astype(int)]
+    choose = min if metric in LOSSES else max
+    best = choose(
+        product(thresholds, (False, True)), key=lambda rule: score(chosen(scores, *rule), corpus, validation, metric)[0]
+    )
+    predict = peer(features, corpus)
+    return lambda test: chosen(predict(test), *best)
+
+
+def score(guesses: Array, training: Corpus, test: Corpus, metric: str) -> list[float]:
+    """For several paths, hierarchical F1 follows."""
     paths = training.hierarchy.paths
     if metric == "jaccard":
-        return float(jaccards(test.classes, [paths[row] for row in guesses]).mean())
-    return multilabel_scores(confusion(test.label_matrix(paths[1:]).toarray(), guesses[:, 1:]), len(test))[metric]
+        return [float(jaccards(test.classes, [paths[row] for row in guesses]).mean())]
+    sets = [[paths[row] for row in np.flatnonzero(own)] for own in guesses]
+    scores = label_set_scores(test.labels, sets, sets, training.label_sizes())
+    return [scores[name] for name in (metric, "hierarchical_f1") if name in scores]
 
 
 def compare(name: str) -> None:
     metric = METRICS[name]
     peers = [scikit_learn, *([hiclass] if metric == "jaccard" else []), napkinxc, libmultilabel]
+    if name == "tib-sid":  # scikit-learn's one fit is under `several_paths`
+        peers = [pecos, napkinxc]
     contests = [("", ModelOptions(metric=metric), peers[:1] if name == "odp-paths" else peers)]
     if name == "odp71":
         contests.append((", 12 SVMs", ModelOptions(m=12), [output_codes]))
@@ -127,12 +190,13 @@ def compare(name: str) -> None:
         for suffix, asked, rivals in contests:
             model = Trainer(training, asked, 0).run(Workers(1)).model
             print(f"{name}{suffix}: train chose {model.about}", flush=True)
-            scores.setdefault(f"hiercode{suffix}", []).append(
-                [Evaluation(Answerer(model, Answering()), test).metrics[metric]]
-            )
+            metrics = Evaluation(Answerer(model, Answering()), test).metrics
+            shown = [metric, *(["hierarchical_f1"] if name == "tib-sid" else [])]
+            scores.setdefault(f"hiercode{suffix}", []).append([metrics[one] for one in shown])
             ours = [model.featuriser.transform(corpus.documents()) for corpus in (training, test)]
             for peer in rivals:
-                found = [score(peer(fit, training)(held), training, test, metric) for fit, held in (plain, ours)]
+                guesses = [tuned(peer, fit, training, metric)(held) for fit, held in (plain, ours)]
+                found = [value for one in guesses for value in score(one, training, test, metric)]
                 scores.setdefault(peer.__name__ + suffix, []).append(found)
     print(f"{name}, {metric}: defaults, same features")
     for method, folds in scores.items():
@@ -173,8 +237,45 @@ def speed() -> None:
     print(f"the same without start-up and files: {whole:.1f} s; scikit-learn {plain:.1f} s; {whole / plain:.1f} times")
 
 
+def several_paths() -> None:
+    training, test = next(splits("tib-sid"))
+    with tempfile.TemporaryDirectory() as folder:
+        cost = hiercode("train --jobs 1 --model", Path(folder, "m"), "--data", DATA / "tib-sid/train.jsonl.gz")
+        model = load_model(Path(folder, "m"))
+    features, held = (model.featuriser.transform(corpus.documents()) for corpus in (training, test))
+    own, truth, rounds = TrainingSet(training, 0, Workers(1)), label_mask(test).toarray(), []
+    for _ in range(4):  # the first loads the compiled solver
+        started = time.perf_counter()
+        scorer = Scorer.fit(own.tree, "tree", features, own.mask, None, own.learner(Recipe()))
+        fitting = time.perf_counter() - started
+        scorer.candidates(held[:1])  # indexes the weights, as PECOS does when it loads a model
+        scores, *theirs = run_pecos(features, training, held)
+        rounds.append([fitting, timed(partial(scorer.candidates, held)), *theirs])
+    best = training.hierarchy.rows(classes_at(own.tree, leaf_table(scorer.candidates(held))[0][:, 0]))
+    seconds = np.median(rounds[1:], axis=0).reshape(2, 2)
+    for title, rows, (fitting, predicting) in zip(
+        ("the tree code", "PECOS"), (best, scores.argmax(axis=1)), seconds, strict=True
+    ):
+        print(
+            f"{title}: fits in {fitting:.2f} s, predicts in {predicting:.2f} s; precision at 1 "
+            f"{truth[range(len(test)), rows].mean():.4f}"
+        )
+
+    tfidf = TfidfVectorizer()
+    plain, started = tfidf.fit_transform(training.texts), time.perf_counter()
+    predict = scikit_learn(plain, training)
+    baseline = time.perf_counter() - started
+    print(
+        f"train on TIB-SID: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB; one fit of LinearSVC {baseline:.0f} s, "
+        "which scores",
+        end=" ",
+    )
+    print(*(f"{value:.3f}" for value in score(predict(tfidf.transform(test.texts)) > 0, training, test, "micro_f1")))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for wanted in chosen_names(__doc__, [*METRICS, "speed"]):
-            speed() if wanted == "speed" else compare(wanted)
+        timings = {"speed": speed, "several_paths": several_paths}
+        for wanted in chosen_names(__doc__, [*METRICS, *timings]):
+            timings.get(wanted, partial(compare, wanted))()

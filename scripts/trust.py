@@ -19,12 +19,13 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import load_validation
 from hiercode.features.terms import phrases
 from hiercode.learning.calibration import ClassSample
+from hiercode.learning.paths import leaf_table
 from hiercode.models import auditing
 from hiercode.models.answering import Answerer
 from hiercode.models.evaluating import Evaluation
 from hiercode.models.model import Model
 from hiercode.models.training import Trainer
-from hiercode.models.trials import TrainingSet
+from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.workers import Workers
 
 
@@ -33,7 +34,7 @@ def trained(corpus: Corpus, validation: Corpus | None = None, seed: int = 0) -> 
 
 
 def probabilities() -> None:
-    for name in ("clinc150", "odp71", "goemotions"):
+    for name in ("clinc150", "odp71", "goemotions", "tib-sid"):
         training, test = next(splits(name))
         models = {name: trained(training)}
         if name == "clinc150":
@@ -75,8 +76,13 @@ def audit() -> None:
         corpus, flipped = with_flips(next(splits(name))[0], seed=0)
         ours = [int(str(row[0])) for row in auditing.audit(corpus, ModelOptions(), 0, Workers(), force=False)[1:]]
         training = TrainingSet(corpus, 0, Workers(), is_multilabel=True)
-        rows, decisions = auditing.held_out_values(training, auditing.audit_recipe(corpus, ModelOptions()))
-        own, decisions = training.truth[rows].indices, decisions.astype(np.float64)
+        rows, candidates, _ = auditing.held_out_candidates(training, auditing.audit_recipe(training, ModelOptions()))
+        own, cells = training.mask[rows].indices, candidates.is_leaf
+        # As in the audit, a class that is no candidate takes the value of the last that is.
+        decisions = np.repeat(leaf_table(candidates)[1].min(axis=1, keepdims=True), len(training.labels), axis=1)
+        decisions[candidates.documents[cells], np.searchsorted(training.tree.leaves, candidates.rows[cells])] = (
+            candidates.values[cells]
+        )
         predicted = ClassSample.of([decisions], own).confidence().probabilities(decisions)
         rankings = {"data audit": np.array(ours)}
         for method in ("self_confidence", "normalized_margin"):

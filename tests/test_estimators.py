@@ -23,6 +23,7 @@ from hiercode import (
     BoosTexter,
     BpMLL,
     CodingMatrixClassifier,
+    SeveralPathsClassifier,
     TermWeighter,
     WeightedBinaryRelevance,
     hierarchical_jaccard,
@@ -46,6 +47,7 @@ def beyond_reach(estimator):
     [
         CodingMatrixClassifier(),
         CodingMatrixClassifier(LogisticRegression(), code="one-vs-one", scheme="rf"),
+        SeveralPathsClassifier(),
         TermWeighter(),
         BoosTexter(20),
         BpMLL(),
@@ -121,7 +123,8 @@ def test_the_public_names():
 
 
 @pytest.mark.parametrize(
-    "estimator", [BoosTexter, BpMLL, CodingMatrixClassifier, TermWeighter, WeightedBinaryRelevance]
+    "estimator",
+    [BoosTexter, BpMLL, CodingMatrixClassifier, SeveralPathsClassifier, TermWeighter, WeightedBinaryRelevance],
 )
 def test_the_docstrings_example(estimator):
     (example,) = [found for found in doctest.DocTestFinder().find(estimator) if found.examples]
@@ -220,8 +223,8 @@ def test_the_jaccard_metric_and_scorer():
 def test_the_metric_guesses_at_no_input():
     assert hierarchical_jaccard(Y[:, None], Y) == 1
     assert hierarchical_jaccard([1], [2], hierarchy={"1": "a/x", "2": "a/y"}) == 1 / 2
-    with pytest.raises(ValueError, match="one label for each"):
-        hierarchical_jaccard([{"a"}], [{"a"}])
+    with pytest.raises(ValueError, match="a set of labels, for each"):
+        hierarchical_jaccard(np.eye(2), np.eye(2))
     with pytest.raises(ValueError, match="must map labels"):
         CodingMatrixClassifier(hierarchy={"fruit": ["apple", "pear"]}).fit(X, Y)
 

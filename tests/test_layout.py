@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -99,3 +100,18 @@ def test_links_lead_somewhere():
                     path,
                     anchor,
                 )
+
+
+def test_the_modules_form_no_cycle_of_imports():
+    """Importing a module first runs its package's __init__.py, which counts too."""
+    graph = {}
+    for path in (TOP / "hiercode").rglob("*.py"):
+        parts = path.relative_to(TOP).with_suffix("").parts
+        at_top = [node for node in ast.parse(page(path)).body if isinstance(node, ast.ImportFrom)]
+        name = ".".join(parts).removesuffix(".__init__")
+        modules = {node.module for node in at_top} | {
+            f"{node.module}.{one.name}" for node in at_top for one in node.names
+        }
+        packages = {module.rpartition(".")[0] for module in modules}
+        graph[name] = {other for other in modules | packages if not f"{name}.".startswith(f"{other}.")}
+    assert len(list(TopologicalSorter(graph).static_order())) > len(graph)

@@ -8,15 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import LEAVES, documents, rows_of, write, write_documents
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import sparse
-from strategies import SEVEN, seeds
+from strategies import SEVEN
 
 from hiercode.coding.codes import one_vs_rest
-from hiercode.core.metrics import confusion, multilabel_scores
-from hiercode.learning.calibration import THRESHOLDS, best_threshold
-from hiercode.learning.rules import Decoding, Thresholding
+from hiercode.learning.rules import Decoding
 from hiercode.models import predicting
 
 MULTI = ("a", "b", "c", "a|b", "b|c")
@@ -60,20 +55,6 @@ def test_using_a_model_imports_nothing_heavy(model, command):
     script = f"from hiercode.cli import main; assert not main('{command} --model m --data test.csv'.split())"
     ran = subprocess.run([sys.executable, "-X", "importtime", "-c", script], capture_output=True, text=True, check=True)
     assert "scipy.sparse" in ran.stderr and "numba" not in ran.stderr and "sklearn" not in ran.stderr
-
-
-@given(seeds, st.sampled_from(["micro_f1", "macro_f1", "hamming_loss"]))
-def test_the_best_threshold_equals_trying_each_in_full(seed, metric):
-    rng = np.random.default_rng(seed)
-    truth = rng.random((30, 4)) < 0.3
-    decisions = truth + rng.normal(-1, 0.6, truth.shape)
-
-    def score(*option):
-        value = multilabel_scores(confusion(truth, Thresholding([], *option).choose(decisions)), 30)[metric]
-        return -value if metric == "hamming_loss" else value
-
-    found, *option = best_threshold(decisions, sparse.csr_matrix(truth), metric)
-    assert found == score(*option) == max(score(one, always) for one in THRESHOLDS for always in (False, True))
 
 
 def test_the_model_remembers_the_id_field(cli):

@@ -74,7 +74,7 @@ def test_only_the_runs_on_a_misread_file_are_done_again(cli, monkeypatch):
     write("whole.csv", Path("floats.csv").read_text().replace(".", ""))
     with monkeypatch.context() as earlier:
         earlier.setattr(runner, "READERS_VERSION", 1)
-        earlier.setattr(structures, "flag", structures._FLAGS.get)
+        earlier.setattr(structures, "flag", structures.FLAGS.get)
         for name in ("floats", "whole"):
             cli(f"weight --repeats 1 --data {name}.csv")
     assert "Nothing to do" in cli("weight --repeats 1 --data whole.csv").err

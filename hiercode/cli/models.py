@@ -28,7 +28,13 @@ def _own_files(invocation: Invocation) -> "Config":
 
 @click.command()
 @together(options.data_option, _model)
-@setting("--metric", "model.metric", "jaccard, accuracy, hierarchical_f1; or micro_f1, macro_f1, hamming_loss.", "NAME")
+@setting(
+    "--metric",
+    "model.metric",
+    "What to choose by: jaccard, accuracy or hierarchical_f1; for several labels micro_f1, macro_f1, hamming_loss "
+    "or precision_at_1, and in a tree jaccard or hierarchical_f1.",
+    "NAME",
+)
 @setting(
     "--code",
     "model.code",

@@ -14,6 +14,19 @@ Sizes = NewType("Sizes", str)
 Topics = NewType("Topics", tuple[ClassPath, ...])
 DecoderName = Literal["vote", "hamming", "linear", "hinge", "exponential"]
 Format = Literal["csv", "tsv", "jsonl", "json", "xlsx", "fasttext", "libsvm", "arff", "lines"]
+Metric = Literal[
+    "jaccard",
+    "accuracy",
+    "hierarchical_f1",
+    "hierarchical_precision",
+    "hierarchical_recall",
+    "micro_f1",
+    "macro_f1",
+    "hamming_loss",
+    "precision_at_1",
+    "precision_at_3",
+    "precision_at_5",
+]
 RivalName = Literal["bpmll", "boostexter"]
 
 MAX_SIZE = 10_000
@@ -107,7 +120,7 @@ class RecipeOptions:
     m: int | None = None
     decoder: DecoderName | UserCode | None = None
     scheme: str | None = None
-    metric: Literal["jaccard", "accuracy", "hierarchical_f1", "micro_f1", "macro_f1", "hamming_loss"] | None = None
+    metric: Metric | None = None
     c: float | None = None
     solver: SolverName = "lanes"
 

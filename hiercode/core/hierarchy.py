@@ -1,13 +1,13 @@
 """A tree of classes. A class is its whole path, so `a/other` and `b/other` are distinct."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from hiercode.core.arrays import Array
+from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import DataError
 
 ClassPath = tuple[str, ...]
@@ -81,6 +81,23 @@ class Hierarchy:
     def leaves(self) -> Array:
         return np.flatnonzero([not below for below in self.children])
 
+    @cached_property
+    def child_counts(self) -> Array:
+        return np.bincount(self.parents[1:], minlength=len(self))
+
+    def lineages(self, rows: Array) -> Matrix:
+        """A sparse mask, these rows × all: each with its ancestors."""
+        from scipy import sparse  # which reading a config does without
+
+        cells = [
+            (at, self.index[self.paths[row][:depth]])
+            for at, row in enumerate(rows)
+            for depth in range(self.depths[row] + 1)
+        ]
+        return sparse.csr_matrix(
+            (np.ones(len(cells), dtype=bool), tuple(np.array(cells).T)), shape=(len(rows), len(self))
+        )
+
     def subtree(self, node: int) -> list[int]:
         """A class and all its descendants."""
         found = [node]
@@ -95,6 +112,22 @@ class Hierarchy:
         """Only these classes and their ancestors, in the same order."""
         kept = {path[:depth] for path in set(paths) for depth in range(len(path) + 1)}
         return Hierarchy(tuple(path for path in self.paths if path in kept), self.root)
+
+
+def closure(paths: Iterable[ClassPath]) -> set[ClassPath]:
+    """These classes and their ancestors, without the root."""
+    return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+
+
+def deepest(paths: Collection[ClassPath]) -> tuple[ClassPath, ...]:
+    """In the same order, without any class that is above another."""
+    above = {path[:depth] for path in paths for depth in range(len(path))}
+    return tuple(path for path in paths if path not in above)
+
+
+def are_related(first: ClassPath, second: ClassPath) -> bool:
+    """Whether one is the other, or above it."""
+    return first[: len(second)] == second[: len(first)]
 
 
 def overlap(first: ClassPath, second: ClassPath) -> tuple[int, int]:

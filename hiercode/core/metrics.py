@@ -1,13 +1,18 @@
 """Scores of predictions against the truth."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.hierarchy import ClassPath, overlap
+from hiercode.core.hierarchy import ClassPath, closure, overlap
 
 LOSSES = ("hamming_loss",)  # the metrics of which lower is better
+PRECISIONS_AT = {f"precision_at_{count}": count for count in (1, 3, 5)}
+TOP_LABELS = max(PRECISIONS_AT.values())
+LabelSets = Sequence[Collection[ClassPath]]
 
 
 def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:
@@ -17,16 +22,59 @@ def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array
 
 
 def hierarchical_scores(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> dict[str, float]:
-    """Precision and recall are micro-averaged over ancestors and, as is usual, leave out the root."""
-    shared = sum(overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True))
-    true, guessed = sum(map(len, truths)), sum(map(len, guesses))
+    shared = np.array([overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True)])
+    scores = set_scores(shared, np.array(list(map(len, truths))), np.array(list(map(len, guesses))))
+    accuracy = sum(truth == guess for truth, guess in zip(truths, guesses, strict=True)) / len(truths)
+    return {"jaccard": scores["jaccard"], "accuracy": accuracy} | scores
+
+
+def set_scores(shared: Array, true: Array, guessed: Array) -> dict[str, float]:
+    """From each document's numbers of classes with their ancestors, without the root.
+
+    Brank's Jaccard counts the root. Precision and recall are micro-averaged and, as is usual, do not.
+    """
+    hits, all_true, all_guessed = (int(sizes.sum()) for sizes in (shared, true, guessed))
     return {
-        "jaccard": float(jaccards(truths, guesses).mean()),
-        "accuracy": sum(truth == guess for truth, guess in zip(truths, guesses, strict=True)) / len(truths),
-        "hierarchical_precision": shared / max(guessed, 1),
-        "hierarchical_recall": shared / max(true, 1),
-        "hierarchical_f1": 2 * shared / max(true + guessed, 1),
+        "jaccard": float(((shared + 1) / (true + guessed - shared + 1)).mean()),
+        "hierarchical_precision": hits / max(all_guessed, 1),
+        "hierarchical_recall": hits / max(all_true, 1),
+        "hierarchical_f1": 2 * hits / max(all_true + all_guessed, 1),
     }
+
+
+def closure_sizes(truths: LabelSets, guesses: LabelSets) -> Array:
+    """3 × documents, as `set_scores` takes them."""
+    pairs = zip(map(closure, truths), map(closure, guesses), strict=True)
+    return np.array([(len(true & guessed), len(true), len(guessed)) for true, guessed in pairs]).T
+
+
+def label_mask(label_sets: LabelSets, labels: Sequence[ClassPath]) -> Matrix:
+    """A sparse mask, documents × these labels."""
+    column = {label: number for number, label in enumerate(labels)}
+    cells = [(row, column[label]) for row, own in enumerate(label_sets) for label in own if label in column]
+    rows, columns = np.array(cells, dtype=np.int32).reshape(-1, 2).T
+    return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(label_sets), len(labels)))
+
+
+def label_confusion(truths: LabelSets, guesses: LabelSets, labels: Sequence[ClassPath]) -> Array:
+    """As `confusion`, with a column for each of these labels."""
+    true, guessed = (Counter(label for own in sets for label in own) for sets in (truths, guesses))
+    hits = Counter(label for truth, guess in zip(truths, guesses, strict=True) for label in guess if label in truth)
+    return np.array([(hits[label], guessed[label] - hits[label], true[label] - hits[label]) for label in labels]).T
+
+
+def label_set_scores(
+    truths: LabelSets, guesses: LabelSets, tops: Sequence[Sequence[ClassPath]], labels: Iterable[ClassPath]
+) -> dict[str, float]:
+    """Every metric of several labels a document. `tops` are its five best, and `labels` those of training."""
+    columns = sorted({*labels, *(label for sets in (truths, guesses) for own in sets for label in own)})
+    scores = multilabel_scores(label_confusion(truths, guesses, columns), len(truths))
+    if max(map(len, columns)) > 1:
+        scores |= set_scores(*closure_sizes(truths, guesses))
+    for name, count in PRECISIONS_AT.items():
+        hits = sum(label in truth for truth, top in zip(truths, tops, strict=True) for label in top[:count])
+        scores[name] = hits / (count * len(truths))
+    return scores
 
 
 def level_accuracies(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> list[float]:
@@ -39,12 +87,6 @@ def level_accuracies(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) 
 def confusion(truth: Array, guess: Array) -> Array:
     """True positives, false positives and false negatives, summed over the first axis of two masks."""
     return np.array([(truth & guess).sum(axis=0), (~truth & guess).sum(axis=0), (truth & ~guess).sum(axis=0)])
-
-
-def sparse_confusion(truth: Matrix, guess: Matrix) -> Array:
-    """The same for two sparse masks."""
-    hits, true, guessed = (np.asarray(mask.sum(axis=0)).ravel() for mask in (truth.multiply(guess), truth, guess))
-    return np.array([hits, guessed - hits, true - hits])
 
 
 def f1(counts: Array) -> Array:

@@ -58,6 +58,11 @@ def validation_masks(
     return [hold_out(distinct, share, seed)[position]]
 
 
+def validation_noise(documents: int, metric: str, labels: int) -> float:
+    """About a standard error of the difference between two good recipes. A smaller gain may be luck."""
+    return 0.2 / max(documents, 1) ** 0.5 / (labels if metric == "hamming_loss" else 1)
+
+
 def fold_masks(labels: Sequence[Sequence[Hashable]], folds: int, seed: int, originals: Array | None) -> list[Array]:
     """No mask takes all documents of a stratum, so a class of one document is never held out."""
     distinct, position = _distinct(labels, originals)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.hierarchy import ClassPath, Hierarchy, deepest
+from hiercode.core.metrics import label_mask
 from hiercode.core.splits import first_rows, original_rows
 from hiercode.features.source import Documents
 
@@ -45,6 +45,18 @@ class Corpus:
         """The one label of each document."""
         return [labels[0] for labels in self.labels]
 
+    def without_ancestors(self) -> "Corpus":
+        """A label that stands beside its own descendant adds nothing to it."""
+        return replace(self, labels=[deepest(own) if len(own) > 1 else own for own in self.labels])
+
+    def as_single_paths(self) -> "Corpus | None":
+        """Where every row lists one class with its ancestors: the labelled rows, with that class alone."""
+        if all(len(own) < 2 for own in self.labels):
+            return None
+        reduced = self.without_ancestors()
+        sizes = np.array(list(map(len, reduced.labels)))
+        return reduced.take(sizes == 1) if sizes.max() == 1 else None
+
     def documents(self) -> Documents:
         """What features are made from."""
         return Documents(self.source, self.texts, self.features)
@@ -77,9 +89,4 @@ class Corpus:
 
     def label_matrix(self, labels: Sequence[ClassPath]) -> Matrix:
         """A sparse mask, documents × these labels."""
-        column = {label: number for number, label in enumerate(labels)}
-        cells = []
-        for row, document_labels in enumerate(self.labels):
-            cells += [(row, column[label]) for label in document_labels if label in column]
-        rows, columns = np.array(cells, dtype=np.int32).reshape(-1, 2).T
-        return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(self), len(labels)))
+        return label_mask(self.labels, labels)

@@ -10,10 +10,8 @@ from typing import Any
 from hiercode.core.errors import DataError, some
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.formats.jsonfiles import flattened, parse_json
-from hiercode.datasets.formats.table import Cell
+from hiercode.datasets.formats.table import FLAGS, Cell, flag
 
-_FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
-_PRINTED_FLAG = re.compile(r"[01]\.0*(e\+0+)?")
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
 _CALL = re.compile(r"[\w.]+\(([\[{].*[\]}])(?:,\s*\w+=.*)?\)", re.DOTALL)  # array([1, 0], dtype=int8)
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
@@ -22,15 +20,6 @@ _FRACTION = re.compile(r"0?\.\d*[1-9]\d*|\d(\.\d*)?e-\d+")
 
 Nested = dict[str, Cell]
 """An object's values by their dotted names."""
-
-
-def flag(text: str) -> bool | None:
-    """None where the text is no way of writing 0 or 1."""
-    text = text.strip().lower()
-    if text not in _FLAGS and _PRINTED_FLAG.fullmatch(text):
-        corrected()
-        return text[0] == "1"
-    return _FLAGS.get(text)
 
 
 def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
@@ -145,6 +134,6 @@ def _with_vectors_read(source: str, places: list[str], cells: list[Cell]) -> lis
                 f"{source}, {place}: [{some(cell, 8)}] is not a whole vector of {length} labels. "
                 "Write 0 or 1 for each label, or list the labels' names."
             )
-    if not (all(cells) and values <= _FLAGS.keys()):
+    if not (all(cells) and values <= FLAGS.keys()):
         corrected()
     return [[str(position) for position, value in enumerate(cell) if is_set[value]] for cell in cells]

@@ -12,9 +12,10 @@ from scipy import sparse
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError, counted, some, suggest
-from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.hierarchy import ClassPath, Hierarchy, closure
 from hiercode.datasets.classes import ClassFinder, fold, tree_of
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents import Document
 from hiercode.datasets.features import with_width
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.labelledfile import LabelledFile, read_labelled_file
@@ -93,20 +94,28 @@ def _check_against_taxonomy(file: LabelledFile, finder: ClassFinder, taxonomy: P
 
 def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: bool) -> Corpus:
     source = file.table.source
-    classes = {}
-    for path, place in file.first_places.items():
-        if len(found := finder.matches(path)) > 1:
-            raise DataError(
-                f"{source}, {place}: '{'/'.join(path)}' has two parents or more: "
-                f"{some(map(finder.tree.name, found))}. Write the label as its whole path."
-            )
-        classes[path] = finder.settle(path)
+    classes = {path: finder.settle(path) for path in file.first_places if len(finder.matches(path)) < 2}
     finder.report_spellings(source)
+
+    def settled(document: Document, own: list[ClassPath]) -> tuple[ClassPath, ...]:
+        """A name that several classes have is that of the one whose parent the row lists too."""
+        found = {classes[path] for path in own if path in classes}
+        for path in (path for path in own if path not in classes):
+            listed = {match for other in own for match in finder.matches(other)}
+            likely = [match for match in finder.matches(path) if closure([match[:-1]]) <= listed]
+            if len(likely) != 1:
+                raise DataError(
+                    f"{source}, {document.place}: '{'/'.join(path)}' has two parents or more: "
+                    f"{some(map(finder.tree.name, finder.matches(path)))}. Write the label as its whole path."
+                )
+            found.add(likely[0])
+        return tuple(sorted(found))
+
     corpus = Corpus(
         source,
         [document.id for document in file.documents],
         [document.text for document in file.documents],
-        [tuple(sorted({classes[path] for path in own})) for own in file.written],
+        list(map(settled, file.documents, file.written)),
         finder.tree,
         file.features,
         reading=file.reading,

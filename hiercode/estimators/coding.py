@@ -17,7 +17,7 @@ from hiercode.estimators.fitted import FittedClassifiers
 from hiercode.estimators.inputs import checked_classes, checked_features, checked_weights, class_weights, mixed_accuracy
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.estimators.probabilities import Calibration
-from hiercode.estimators.scores import Paths, classes_and_root
+from hiercode.estimators.scores import Paths, distinct_paths
 from hiercode.learning.problems import ColumnProblems
 from hiercode.learning.rules import Decoding
 from hiercode.learning.search import CodeChoice, build_code
@@ -92,10 +92,7 @@ class CodingMatrixClassifier(FittedClassifiers, ClassifierMixin, BaseEstimator):
         self.classes_, positions = checked_classes(self, X, y)
         if len(self.classes_) < 2:
             raise ValueError("Classifying needs two classes or more; y has only one class.")
-        paths, root = classes_and_root(self.classes_, self.hierarchy, self.separator)
-        if len(set(paths)) < len(paths):
-            twins = [label for label, path in zip(self.classes_, paths, strict=True) if paths.count(path) > 1]
-            raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
+        paths, root = distinct_paths(self.classes_, self.hierarchy, self.separator)
         tree = codes.with_own_leaves(Hierarchy.from_paths(paths, root), paths)
         self._rows = codes.leaf_rows(tree, paths)
         weights = None

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hiercode.core.arrays import Array
-from hiercode.learning.ensemble import Ensemble, EstimatorEnsemble, LinearEnsemble
+from hiercode.learning.ensemble import Ensemble, LinearEnsemble
+from hiercode.learning.foreign import EstimatorEnsemble
 
 
 class FittedClassifiers:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.splits import original_rows, validation_masks
-from hiercode.learning.calibration import ClassSample, LabelSample
+from hiercode.learning.calibration import ClassSample, label_confidence
 from hiercode.learning.confidence import UNCALIBRATED_CLASSES, UNCALIBRATED_LABELS, ClassConfidence, LabelConfidence
 from hiercode.learning.fitting import Learner
 from hiercode.learning.problems import Family
@@ -71,5 +71,6 @@ def _out_of_fold(
     truth = labels[np.concatenate([np.flatnonzero(held) for held in masks])]
     if class_scores is None:
         decisions = np.vstack(folds)
-        return LabelSample.of(decisions, truth, decisions > 0).confidence()
+        best = np.repeat(decisions.max(axis=1), decisions.shape[1])
+        return label_confidence(decisions.ravel(), best, truth.toarray().ravel())
     return ClassSample.of(map(class_scores, folds), truth.indices).confidence()

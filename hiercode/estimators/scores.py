@@ -1,12 +1,15 @@
 """The hierarchical Jaccard score, as a metric and as a scorer."""
 
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from hiercode.core.errors import some
 from hiercode.core.hierarchy import ClassPath, without_shared_root
-from hiercode.core.metrics import jaccards
+from hiercode.core.metrics import closure_sizes
 
 Paths = Mapping[Any, str | Sequence[str]]
 
@@ -14,7 +17,7 @@ Paths = Mapping[Any, str | Sequence[str]]
 def label_paths(labels: Iterable[Any], hierarchy: Paths | None, separator: str | None) -> list[ClassPath]:
     labels = [label.item() if isinstance(label, np.ndarray) and label.size == 1 else label for label in _rows(labels)]
     if any(isinstance(label, set | frozenset | np.ndarray) for label in labels):
-        raise ValueError("The hierarchical Jaccard score needs one label for each document.")
+        raise ValueError("The hierarchical Jaccard score needs a label, or a set of labels, for each document.")
     by_text = {str(label): written for label, written in (hierarchy or {}).items()}
     if hierarchy and labels and not any(label in hierarchy or str(label) in by_text for label in labels):
         raise ValueError(f"hierarchy must map labels to their paths, and has no key such as {labels[0]!r}.")
@@ -46,6 +49,26 @@ def classes_and_root(
     return paths[: len(classes)], root
 
 
+def distinct_paths(
+    classes: Collection[Any], hierarchy: Paths | None, separator: str | None
+) -> tuple[list[ClassPath], str]:
+    paths, root = classes_and_root(classes, hierarchy, separator)
+    if len(set(paths)) < len(paths):
+        twins = [label for label, path in zip(classes, paths, strict=True) if paths.count(path) > 1]
+        raise ValueError(f"The labels {some(twins)} have the same path. Rename one, or pass separator=None.")
+    return paths, root
+
+
+def _label_sets(labels: list[Any], has_sets: bool, separator: str | None) -> list[list[Any]]:
+    """Only a set holds several paths, as a list holds the parts of one."""
+    lists = [label for label in labels if isinstance(label, list)]
+    if lists and has_sets:
+        raise ValueError("A list is one path's parts, and a set is several paths. Beside sets, pass map(set, labels).")
+    if separator and any(len(parts) > 1 and all(separator in str(part) for part in parts) for parts in lists):
+        warnings.warn("A list is read as the parts of one path. For several paths, pass a set.", stacklevel=3)
+    return [list(label) if isinstance(label, set | frozenset) else [label] for label in labels]
+
+
 def hierarchical_jaccard(
     y_true: Iterable[Any],
     y_pred: Iterable[Any],
@@ -55,21 +78,29 @@ def hierarchical_jaccard(
     root: str | None = None,
     sample_weight: Any = None,
 ) -> float:
-    """Mean of |A ∩ B| / |A ∪ B|, where A and B hold a class, its ancestors and the root.
+    """Mean of |A ∩ B| / |A ∪ B|, where A and B hold a document's classes, their ancestors and the root.
 
     Labels are paths such as "a/b", or keys of `hierarchy`, which maps each to its path. If the paths
     begin with the root's name, pass it as `root`; otherwise an unnamed root stands above them.
     `separator` divides a path's levels, and None keeps labels whole. `sample_weight` weights the mean.
+    A list or tuple is the parts of one path. Several paths are a set:
+
+    >>> hierarchical_jaccard([{"a/b", "c/d"}], [{"c/d", "a"}])
+    0.8
     """
-    truths, guesses = (
-        [path[1:] if path[:1] == (root,) else path for path in label_paths(labels, hierarchy, separator)]
-        for labels in (y_true, y_pred)
-    )
+    sides = [list(_rows(labels)) for labels in (y_true, y_pred)]
+    has_sets, read = any(isinstance(label, set | frozenset) for side in sides for label in side), []
+    for side in sides:
+        sets = _label_sets(side, has_sets, separator)
+        paths = iter(label_paths([label for own in sets for label in own], hierarchy, separator))
+        read.append([[path[1:] if path[:1] == (root,) else path for path in islice(paths, len(own))] for own in sets])
+    truths, guesses = read
     if not truths or len(truths) != len(guesses):
         raise ValueError(
             f"y_true and y_pred need the same number of labels, at least one; got {len(truths)} and {len(guesses)}."
         )
-    return float(np.average(jaccards(truths, guesses), weights=sample_weight))
+    shared, true, guessed = closure_sizes(truths, guesses)
+    return float(np.average((shared + 1) / (true + guessed - shared + 1), weights=sample_weight))
 
 
 def hierarchical_jaccard_scorer(estimator: Any, X: Any, y: Iterable[Any], sample_weight: Any = None) -> float:
@@ -79,6 +110,9 @@ def hierarchical_jaccard_scorer(estimator: Any, X: Any, y: Iterable[Any], sample
         final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
     hierarchy, separator = getattr(final, "hierarchy", None), getattr(final, "separator", "/")
     _, root = classes_and_root(estimator.classes_, hierarchy, separator)
+    guesses, y = estimator.predict(X), list(_rows(y))
+    if any(isinstance(label, set | frozenset) for label in y):
+        guesses = [set(own) if isinstance(own, list) else own for own in guesses]
     return hierarchical_jaccard(
-        y, estimator.predict(X), hierarchy=hierarchy, separator=separator, root=root, sample_weight=sample_weight
+        y, guesses, hierarchy=hierarchy, separator=separator, root=root, sample_weight=sample_weight
     )

@@ -87,7 +87,8 @@ class Experiment(ABC):
         return fingerprints[0] if len(fingerprints) == 1 else digest(json_bytes(fingerprints))
 
     def read(self, config: Config) -> list[Corpus]:
-        return [load_corpus(dataset, self.is_multilabel) for dataset in self.datasets(config)]
+        corpora = [load_corpus(dataset, self.is_multilabel) for dataset in self.datasets(config)]
+        return corpora if self.is_multilabel else [corpus.as_single_paths() or corpus for corpus in corpora]
 
     def is_intact(self, config: Config, result: Result) -> bool:
         """Whether what a finished run left outside its folder is still there."""

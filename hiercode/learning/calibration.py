@@ -1,14 +1,12 @@
-"""Tune a decision rule on validation documents."""
+"""Fit probabilities to validation documents."""
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from hiercode.core.arrays import Array, Matrix
-from hiercode.core.metrics import multilabel_scores
+from hiercode.core.arrays import Array
 from hiercode.learning.confidence import (
     UNCALIBRATED_LABELS,
     ClassConfidence,
@@ -20,8 +18,6 @@ from hiercode.learning.confidence import (
     top_scores,
 )
 
-# Nearest to 0 first, so that a tie keeps the SVM's own threshold.
-THRESHOLDS = sorted((step / 20 for step in range(-16, 7)), key=abs)
 _SAMPLED_CELLS = 500_000
 _DOCUMENTS_A_STRANGER = 4
 _MIN_ERRORS = 30  # to tell how the probability of an error is shared among the other classes
@@ -70,24 +66,16 @@ class ClassSample(NamedTuple):
         return ClassConfidence(scale * weights + [0, 0, 0, shift], sharpness, rest_sharpness)
 
 
-class LabelSample(NamedTuple):
-    """The same for several labels a document."""
-
-    decisions: Array  # some documents × labels
-    truth: Array  # a mask of the same
-    chosen: Array  # for each label that any document is given: its decision value, and its document's best
-    is_right: Array  # whether the document has it
-
-    @classmethod
-    def of(cls, decisions: Array, truth: Matrix, is_chosen: Array) -> "LabelSample":
-        step, (documents, labels) = 1 + decisions.size // _SAMPLED_CELLS, np.nonzero(is_chosen)
-        chosen = np.column_stack([decisions[documents, labels], decisions.max(axis=1)[documents]])
-        return cls(decisions[::step].copy(), truth[::step].toarray(), chosen, truth.toarray()[documents, labels])
-
-    def confidence(self) -> LabelConfidence:
-        evidence = label_evidence(self.decisions, self.decisions.max(axis=1, keepdims=True))
-        evidence = evidence.reshape(self.decisions.size, -1)
-        return LabelConfidence(fit_logistic(evidence, self.truth.ravel(), UNCALIBRATED_LABELS.weights))
+def label_confidence(values: Array, best: Array, is_right: Array) -> LabelConfidence:
+    """From cells: a label's decision value, its document's best, and whether the document has it."""
+    if not len(values):
+        return UNCALIBRATED_LABELS
+    sampled = np.random.default_rng(0).permutation(len(values))[:_SAMPLED_CELLS]
+    evidence = label_evidence(values[sampled], best[sampled])
+    weights = fit_logistic(evidence, is_right[sampled], UNCALIBRATED_LABELS.weights)
+    if min(weights[0], weights[0] + weights[2]) <= 0:  # few documents can bend it so that higher is less probable
+        weights = fit_logistic(evidence * [1, 1, 0, 1], is_right[sampled], UNCALIBRATED_LABELS.weights)
+    return LabelConfidence(weights)
 
 
 def fit_logistic(evidence: Array, outcomes: Array, prior: Array) -> Array:
@@ -143,28 +131,3 @@ def best_sharpness(scores: Array, true_rows: Array) -> float:
     for step in 0.5 ** np.arange(1, 8):
         best = min((best, best - step, best + step), key=surprise)
     return float(np.exp(best))
-
-
-def best_threshold(decisions: Array, truth: Matrix, metric: str) -> tuple[float, float, bool]:
-    """The score, the threshold, and whether each document gets at least its best label.
-
-    `decisions` and the sparse mask `truth` are documents × labels. A higher score is better, so a loss is negated.
-    """
-    documents, labels = decisions.shape
-    is_best = np.zeros(decisions.shape, dtype=bool)
-    is_best[np.arange(documents), decisions.argmax(axis=1)] = True
-    # Most cells are below every threshold, so only the others are looked at again and again.
-    cells = np.nonzero(is_best | (decisions > min(THRESHOLDS)))
-    values, is_best, is_true, label = decisions[cells], is_best[cells], truth.toarray()[cells], cells[1]
-    label_sizes = truth.getnnz(axis=0)
-
-    def score(option: tuple[float, bool]) -> float:
-        threshold, at_least_one = option
-        chosen = (values > threshold) | (is_best & at_least_one)
-        hits = np.bincount(label[chosen & is_true], minlength=labels)
-        false_alarms = np.bincount(label[chosen & ~is_true], minlength=labels)
-        value = multilabel_scores(np.array([hits, false_alarms, label_sizes - hits]), documents)[metric]
-        return -value if metric == "hamming_loss" else value
-
-    best = max(product(THRESHOLDS, (False, True)), key=score)
-    return score(best), *best

@@ -8,6 +8,7 @@ from hiercode.core.arrays import Array, Arrays
 
 TOP = 10  # a document's highest scores are all that its confidence depends on
 SUPPORT_LEVEL = 0.9  # of the lower bound on precision
+_BEND = -0.35  # the odds of a label rise steeply up to about this value, and then more slowly
 _MAX_LOGIT = 30.0  # so that no probability rounds to 0 or 1
 
 
@@ -33,8 +34,12 @@ def class_evidence(top: Array, sharpness: float) -> Array:
 
 
 def label_evidence(decisions: Array, best: Array) -> Array:
-    """… × 3: a label's decision value, how far it lies below its document's best, and a constant."""
-    return np.stack([decisions, decisions - best, np.ones_like(decisions)], axis=-1, dtype=np.float64)
+    """… × 4: a label's decision value, how far it lies below its document's best and above a bend, and a constant."""
+    return np.stack(
+        [decisions, decisions - best, np.maximum(decisions - _BEND, 0), np.ones_like(decisions)],
+        axis=-1,
+        dtype=np.float64,
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class LabelConfidence:
 
 # About right for an SVM, whose margins are at ±1.
 UNCALIBRATED_CLASSES = ClassConfidence(np.array([1.0, 0, 0, 0]), 3.0, 3.0)
-UNCALIBRATED_LABELS = LabelConfidence(np.array([3.0, 0, 0]))
+UNCALIBRATED_LABELS = LabelConfidence(np.array([3.0, 0, 0, 0]))
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,38 @@
 """A set of trained binary classifiers, each perhaps on its own weighting of the terms."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.errors import ConfigError
-from hiercode.features.matrices import scaled
-from hiercode.runtime.usercode import UserCode
+from hiercode.learning.families import LinearFamilies
 
 
 class Ensemble(Protocol):
     def decisions(self, features: Matrix) -> Array:
         """Documents × classifiers. A value above 0 is a vote for the +1 side."""
 
-    def packed(self) -> Self:
-        """The same classifiers in as little memory as they can take."""
+    def packed(self, negligible: float = 0) -> Self:
+        """In as little memory as they can take, without the weights below this share of a classifier's largest."""
+
+    def widened(self, terms: Array, width: int) -> Self:
+        """The classifiers, which were fitted to these columns alone, for features of the whole width."""
+
+    def in_families(self, parents: Array) -> "Families":
+        """`parents` numbers each classifier's family, in ascending order."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The classifiers of packed ensembles, side by side."""
+
+
+class Families(Protocol):
+    def decisions(self, features: Matrix, documents: Array, parents: Array) -> Array:
+        """For each pair of a document and a parent, the values of that family alone: pairs × the largest's size."""
 
 
 class Solution(NamedTuple):
@@ -59,10 +67,29 @@ class LinearEnsemble:
         excess -= floor[:, None]
         return cls(weights, intercepts, floor, excess.T)
 
-    def packed(self) -> "LinearEnsemble":
+    def packed(self, negligible: float = 0) -> "LinearEnsemble":
+        weights = _packed(self.weights)
+        if negligible and weights.nnz:
+            sizes, counts = np.abs(weights.data), np.diff(weights.indptr)
+            largest = np.maximum.reduceat(sizes, weights.indptr[:-1][counts > 0])
+            weights.data[sizes < negligible * np.repeat(largest, counts[counts > 0])] = 0
+            weights.eliminate_zeros()
+            weights = weights.copy()  # which gives the memory back
+        return replace(self, weights=weights, excess=None if self.excess is None else _packed(self.excess))
+
+    def widened(self, terms: Array, width: int) -> "LinearEnsemble":
+        """A term that they never saw takes each SVM's smallest factor."""
+
+        def widen(narrow: Matrix) -> Matrix:
+            return sparse.csc_matrix((narrow.data, terms[narrow.indices], narrow.indptr), (width, narrow.shape[1]))
+
+        packed = self.packed()
         return replace(
-            self, weights=_packed(self.weights), excess=None if self.excess is None else _packed(self.excess)
+            self, weights=widen(packed.weights), excess=None if self.excess is None else widen(packed.excess)
         )
+
+    def in_families(self, parents: Array) -> "Families":
+        return LinearFamilies(self, parents)
 
     @classmethod
     def joined(cls, parts: Sequence["LinearEnsemble"]) -> "LinearEnsemble":
@@ -117,57 +144,10 @@ def _as_csr(dense: Array) -> Matrix:
 
 def _packed(dense: Array) -> Matrix:
     """As CSC, several times sooner than SciPy's own conversion."""
+    if sparse.issparse(dense):
+        return dense
     rows, columns = dense.shape
     by_column = np.flatnonzero((dense != 0).T)
     starts = np.searchsorted(by_column, np.arange(columns + 1) * rows)
     column, row = np.divmod(by_column, rows)
     return sparse.csc_matrix((dense[row, column], row, starts), shape=dense.shape)
-
-
-class Member(NamedTuple):
-    classifier: Any  # a scikit-learn classifier of 0 and 1, or a number for a constant answer
-    factors: Array | None
-    normalise: bool
-    is_dense: bool  # whether it was fitted to dense features
-    code: UserCode | None = None  # which named it
-
-    def decide(self, features: Matrix) -> Array:
-        if isinstance(self.classifier, float):
-            return np.full(features.shape[0], self.classifier)
-        if self.factors is not None:
-            features = scaled(features, self.factors, self.normalise)
-        features = (
-            _dense(features) if self.is_dense and sparse.issparse(features) else features.copy()
-        )  # it may change them
-        with self.code.blamed() if self.code else nullcontext():
-            values = np.ravel(self._values(features)).astype(np.float64)
-        if len(values) != features.shape[0] or not np.isfinite(values).all():
-            raise ConfigError(
-                f"The learner {self.code or type(self.classifier).__name__} must give one finite value for each "
-                "document. Check its decision_function, predict_proba or predict."
-            )
-        return values
-
-    def _values(self, features: Matrix) -> Array:
-        if hasattr(self.classifier, "decision_function"):
-            return self.classifier.decision_function(features)
-        if hasattr(self.classifier, "predict_proba"):
-            return 2.0 * np.asarray(self.classifier.predict_proba(features))[:, 1] - 1
-        return 2.0 * np.asarray(self.classifier.predict(features)) - 1
-
-
-@dataclass(frozen=True)
-class EstimatorEnsemble:
-    """Any scikit-learn classifiers."""
-
-    members: list[Member]
-
-    def decisions(self, features: Matrix) -> Array:
-        return np.column_stack([member.decide(features) for member in self.members])
-
-    def packed(self) -> "EstimatorEnsemble":
-        return self
-
-    @classmethod
-    def joined(cls, parts: Sequence["EstimatorEnsemble"]) -> "EstimatorEnsemble":
-        return cls([member for part in parts for member in part.members])

@@ -25,11 +25,12 @@ class Learner:
 
     solver: Solver
     workers: Workers | None = None  # None inside a unit of work, where there is neither sharing nor a progress bar
+    negligible: float = 0  # `fit` drops the weights below this share of their SVM's largest
     fitted: int = 0
     unconverged: int = 0
 
     def fit(self, family: Family) -> Ensemble:
-        parts = self._solve(family, _pack)
+        parts = self._solve(family, partial(_pack, self.negligible))
         return type(parts[0]).joined(parts)
 
     def decisions(self, family: Family, features: Matrix) -> Array:
@@ -54,12 +55,16 @@ class Learner:
 
 def _solve_block(shared: tuple[Family, Solver, Callable[[Ensemble], Kept]], block: range) -> tuple[Kept, int]:
     family, solver, keep = shared
-    solution: Solution = solver.solve(family.pose(block))
-    return keep(solution.ensemble), solution.unconverged
+    problems = family.pose(block)
+    solution: Solution = solver.solve(problems)
+    ensemble = solution.ensemble
+    if problems.terms is not None:
+        ensemble = ensemble.widened(problems.terms, family.features.shape[1])
+    return keep(ensemble), solution.unconverged
 
 
-def _pack(ensemble: Ensemble) -> Ensemble:
-    return ensemble.packed()
+def _pack(negligible: float, ensemble: Ensemble) -> Ensemble:
+    return ensemble.packed(negligible)
 
 
 def _decide(features: Matrix, ensemble: Ensemble) -> Array:

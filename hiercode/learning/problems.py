@@ -1,6 +1,6 @@
 """Binary problems over shared documents, and the two ways to pose them: by a coding matrix, and by label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
+from hiercode.core.hierarchy import Hierarchy
+from hiercode.features.matrices import document_frequencies, with_terms
 from hiercode.weighting.schemes import Scheme
 from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
 
@@ -21,6 +23,7 @@ class Problems:
     factors: Array | None = None  # problems × terms: each problem's own weighting of sparse features
     normalise: bool = True  # whether rows are brought to unit length after that weighting
     weights: Array | None = None  # documents × problems: multiplies the cost of an error, as sample or class weight
+    terms: Array | None = None  # where `features` keeps only some columns of the family's: those
 
     def __len__(self) -> int:
         return self.signs.shape[1]
@@ -131,3 +134,34 @@ class LabelProblems:
         if given := self._weights:
             weights = given.documents[:, None] * np.where(has_label, given.positives[block], given.negatives[block])
         return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors, weights=weights)
+
+
+class SiblingProblems:
+    """Each class of a tree but the root against its siblings, on their parent's documents and those ones' terms."""
+
+    def __init__(self, features: Matrix, members: Matrix, tree: Hierarchy, scheme: Scheme | None = None) -> None:
+        """`members` is a sparse mask, documents × the tree's rows, that is closed under ancestors."""
+        self.features = sparse.csr_matrix(features) if scheme else features
+        self._members, self._parents, self._scheme = sparse.csc_matrix(members), tree.parents[1:], scheme
+        self._latest: tuple[int, LabelProblems, Array | None] | None = None
+
+    def blocks(self, size: int) -> list[range]:
+        starts = np.flatnonzero(np.diff(self._parents, prepend=-1)).tolist()
+        return [
+            block for start, stop in pairwise([*starts, len(self._parents)]) for block in cut(range(start, stop), size)
+        ]
+
+    def pose(self, block: range) -> Problems:
+        parent = int(self._parents[block.start])
+        first, stop = np.searchsorted(self._parents, [parent, parent + 1]).tolist()
+        if (latest := self._latest) is None or latest[0] != parent:  # a parent's blocks come one after another
+            features, siblings, terms = self.features, self._members[:, first + 1 : stop + 1], None
+            if parent:
+                # Where a fold has none of a class's documents, any one stands in: it is on no child's side.
+                documents = np.sort(self._members[:, parent].indices) if self._members[:, parent].nnz else [0]
+                features, siblings = features[documents], siblings[documents]
+            if parent and sparse.issparse(features):
+                terms = np.union1d(np.flatnonzero(document_frequencies(features)), [0])
+                features = with_terms(features, terms)
+            latest = self._latest = parent, LabelProblems(features, siblings, self._scheme), terms
+        return replace(latest[1].pose(range(block.start - first, block.stop - first)), terms=latest[2])

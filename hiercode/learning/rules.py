@@ -10,7 +10,7 @@ from hiercode.coding.codes import classes_at, predicted_class
 from hiercode.coding.decoders import Decoder, DecoderChoice
 from hiercode.core.arrays import Array
 from hiercode.core.hierarchy import ClassPath, Hierarchy
-from hiercode.learning.confidence import ClassConfidence, LabelConfidence, softmax
+from hiercode.learning.confidence import ClassConfidence, softmax
 
 Ranking = dict[ClassPath, float]
 """A document's predicted classes with their scores, best first."""
@@ -134,6 +134,10 @@ class Decoding:
                 ranking.setdefault(predicted_class(self.tree.paths[row]), float(row_probabilities[row]))
             yield ranking
 
+    def answer(self, decisions: Array, top_k: int | None, back_off: float | None) -> Iterator[tuple[Ranking, Ranking]]:
+        """Each document's scores, and the probabilities of the same classes."""
+        return ((ranking, ranking) for ranking in self.rank(decisions, top_k, back_off))
+
     def _backed_off(self, best: Array, probabilities: Array, least: float) -> Iterator[Ranking]:
         """Climb from the best class until its subtree is probable enough."""
         for row in reversed(range(1, len(self.tree))):
@@ -146,30 +150,23 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Thresholding:
-    """Any number of labels for each document, each scored by its margin over the threshold."""
+    """Any number of labels for each document, each scored by its margin over the threshold.
+
+    This is the rule of `weight` and of models of format 1. It knows no tree, and has no probabilities.
+    """
 
     classes: list[ClassPath]  # one for each SVM
     threshold: float = 0.0
     at_least_one: bool = False  # whether a document always gets its best label
-    confidence: LabelConfidence | None = None
 
     @property
     def answers(self) -> list[ClassPath]:
         return self.classes
 
-    def probabilities(self, decisions: Array) -> Array:
-        """Documents × labels."""
-        assert self.confidence
-        return self.confidence.probabilities(decisions)
-
     def reliance(self, path: ClassPath) -> Array:
-        return np.eye(1, len(self.classes), self.positions[path])[0]
+        return np.eye(1, len(self.classes), self.classes.index(path))[0]
 
     own_reliance = reliance
-
-    @cached_property
-    def positions(self) -> dict[ClassPath, int]:
-        return {path: position for position, path in enumerate(self.classes)}
 
     def choose(self, decisions: Array) -> Array:
         """A mask, documents × labels."""
@@ -178,14 +175,11 @@ class Thresholding:
             chosen[np.arange(len(decisions)), decisions.argmax(axis=1)] = True
         return chosen
 
-    def rank(self, decisions: Array, top_k: int | None, back_off: float | None) -> Iterator[Ranking]:
+    def answer(self, decisions: Array, top_k: int | None, back_off: float | None) -> Iterator[tuple[Ranking, Ranking]]:
         for values, count in zip(decisions, self.choose(decisions).sum(axis=1), strict=True):
             order = np.argsort(-values, kind="stable")[: top_k or count]
-            yield {self.classes[label]: float(values[label] - self.threshold) for label in order}
+            yield {self.classes[label]: float(values[label] - self.threshold) for label in order}, {}
 
 
 def _batches(decisions: Array) -> list[Array]:
     return np.split(decisions, range(_DOCUMENTS_AT_ONCE, len(decisions), _DOCUMENTS_AT_ONCE))
-
-
-Rule = Decoding | Thresholding

@@ -13,7 +13,8 @@ from scipy import sparse
 from hiercode.core.arrays import FLOAT_LANES, Array, Matrix
 from hiercode.core.errors import ConfigError
 from hiercode.features.matrices import scaled
-from hiercode.learning.ensemble import EstimatorEnsemble, LinearEnsemble, Member, Solution
+from hiercode.learning.ensemble import LinearEnsemble, Solution
+from hiercode.learning.foreign import EstimatorEnsemble, Member
 from hiercode.learning.problems import Problems, constant_answers
 from hiercode.learning.svm import Svm
 from hiercode.runtime.usercode import UserCode

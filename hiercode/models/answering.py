@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hiercode.config.schema import Answering
 from hiercode.core.arrays import Matrix
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import ClassPath
-from hiercode.learning.rules import Ranking, Thresholding
+from hiercode.learning.rules import Ranking
 from hiercode.models.model import Model
 
 
@@ -36,7 +36,10 @@ class Answerer:
         if back_off is not None and self.top_k:
             raise ConfigError("--back-off gives one class, so it cannot go with --top-k. Leave out one of them.")
         if back_off is not None and self.model.is_multilabel:
-            raise ConfigError("--back-off needs a single-label model. Leave it out.")
+            if max(map(len, self.model.rule.classes)) < 2:
+                raise ConfigError("--back-off needs a single-label model, or a hierarchy. Leave it out.")
+            if not self.model.has_probabilities:
+                raise ConfigError("--back-off needs probabilities, which this model of format 1 lacks. Train again.")
         _ = self.cut_off
 
     @cached_property
@@ -57,25 +60,20 @@ class Answerer:
         return cut_off
 
     def answers(self, features: Matrix) -> list[Answer]:
-        model, rule = self.model, self.model.rule
-        decisions = model.ensemble.decisions(features)
-        rankings = probabilities = list(rule.rank(decisions, self.top_k, self.asked.back_off))
-        if isinstance(rule, Thresholding):
-            probabilities = [{} for _ in rankings]
-            if rule.confidence:
-                rows = zip(rankings, rule.probabilities(decisions), strict=True)
-                probabilities = [{path: float(row[rule.positions[path]]) for path in own} for own, row in rows]
+        return self.answers_from(self.model.observe(features, self.top_k), features)
+
+    def answers_from(self, observed: Any, features: Matrix) -> list[Answer]:
+        model, back_off, cut_off = self.model, self.asked.back_off, self.cut_off
+        rankings, probabilities = zip(*model.rule.answer(observed, self.top_k, back_off), strict=True)
         known, given = model.featuriser.are_known(features).tolist(), list(map(list, rankings))
-        if (cut_off := self.cut_off) is not None:
-            if isinstance(rule, Thresholding):
+        if cut_off is not None:
+            if model.is_multilabel:
                 given = [[path for path in own if own[path] >= cut_off] for own in probabilities]
             else:
                 # Validation speaks of the best class. An ancestor of it can only be right more often.
-                are_sure = rule.probabilities(decisions).max(axis=1) >= cut_off
-                is_root = [self.asked.back_off is not None and own == [()] for own in given]
-                given = [
-                    own if sure and not root else [] for own, sure, root in zip(given, are_sure, is_root, strict=True)
-                ]
+                best = probabilities if back_off is None else [own for own, _ in model.rule.answer(observed, 1, None)]
+                given = [own if max(top.values()) >= cut_off else [] for own, top in zip(given, best, strict=True)]
+                given = [[] if back_off is not None and own == [()] else own for own in given]
             given = [own if is_known else [] for own, is_known in zip(given, known, strict=True)]
         return list(map(Answer, rankings, probabilities, given, known))
 

@@ -1,24 +1,26 @@
 """`data audit`: the labels that classifiers which never saw them disagree with."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from hiercode.coding.codes import predicted_class
 from hiercode.config.schema import ModelOptions
 from hiercode.core.arrays import Array
 from hiercode.core.errors import DataError, counted
-from hiercode.core.hierarchy import ClassPath
+from hiercode.core.hierarchy import ClassPath, closure, deepest
 from hiercode.core.splits import fold_masks
 from hiercode.datasets.corpus import Corpus
-from hiercode.learning.calibration import LabelSample
+from hiercode.learning.candidates import Candidates
+from hiercode.learning.paths import SeveralPaths, Thresholds, leaf_table
+from hiercode.learning.thresholds import calibrated
 from hiercode.models import limits
 from hiercode.models.predicting import Rows
-from hiercode.models.recipes import Recipe, starting_recipe
-from hiercode.models.trials import TrainingSet
+from hiercode.models.recipes import Recipe, search_plan
+from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.notices import estimated, notice
 from hiercode.runtime.workers import Workers
 
@@ -28,23 +30,28 @@ MIXED_SHARE, MIXED_DOCUMENTS = 0.25, 5
 _PAIRS_NAMED = 20
 
 
-class HeldOutValues(NamedTuple):
+class HeldOut(NamedTuple):
     rows: Array  # of the corpus
-    decisions: Array  # those documents × labels, each label against the rest
+    candidates: Candidates
+    rule: SeveralPaths  # of the last fold
+
+
+Suspect = tuple[int, Sequence[ClassPath], float]  # a row, the labels that it should have, and its score
 
 
 def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool) -> Rows:
     """The suspect rows, most suspect first, after a header."""
-    training = TrainingSet(corpus, seed, workers, is_multilabel=True)  # an SVM a label, even where each row has one
-    recipe = audit_recipe(corpus, asked)
+    corpus = corpus.as_single_paths() or corpus
+    training = TrainingSet(corpus, seed, workers, is_multilabel=True)  # an SVM a class, even where each row has one
+    recipe = audit_recipe(training, asked)
     work = limits.estimate(training, asked, recipe, FOLDS)
     if work.refusal and not force:
         raise work.refusal
     notice(
-        f"{corpus.source}: {counted(len(training.labels), 'SVM')} in {FOLDS} folds; "
+        f"{corpus.source}: {counted(len(training.labels), 'class')} in {FOLDS} folds; "
         f"{estimated(work.seconds / workers.cores)}."
     )
-    held_out = held_out_values(training, recipe)
+    held_out = held_out_candidates(training, recipe)
     if unjudged := len(corpus) - len(held_out.rows):
         notice(f"Not judged, as no other text has their label: {counted(unjudged, 'row')}.")
     _name_mixed_pairs(training, held_out)
@@ -63,51 +70,62 @@ def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
     return [("id", "label", "suggested", "score"), *rows]
 
 
-def audit_recipe(corpus: Corpus, asked: ModelOptions) -> Recipe:
-    return starting_recipe(corpus, replace(asked, terms=asked.terms or "rich", code=None, m=None))
+def audit_recipe(training: TrainingSet, asked: ModelOptions) -> Recipe:
+    shape, asked = training.shape, replace(asked, code=None, m=None)
+    plain, _ = search_plan(training.corpus, asked, shape)
+    rich, _ = search_plan(training.corpus, replace(asked, terms=asked.terms or "rich"), shape)
+    return rich if shape.affords(rich, plain) else replace(plain, counting="sublinear")
 
 
-def held_out_values(training: TrainingSet, recipe: Recipe) -> HeldOutValues:
-    corpus, learner = training.corpus, training.learner(recipe)
+def held_out_candidates(training: TrainingSet, recipe: Recipe) -> HeldOut:
+    corpus, learner, folds = training.corpus, training.learner(recipe), []
     masks = fold_masks(corpus.labels, FOLDS, training.seed, corpus.originals())
     if not masks[0].any():
         raise DataError(f"{corpus.source}: no label has two different documents, so none can be checked. Add some.")
-    folds = [training.try_on(training.documents.take(held), recipe, learner, ~held).decisions for held in masks]
-    return HeldOutValues(np.concatenate([np.flatnonzero(held) for held in masks]), np.vstack(folds))
+    for held in masks:
+        featuriser, scorer = training.scorer(recipe, learner, ~held)
+        folds.append(scorer.candidates(featuriser.transform(training.documents.take(held))))
+    rows = np.concatenate([np.flatnonzero(held) for held in masks])
+    return HeldOut(rows, Candidates.joined(folds), SeveralPaths(scorer, training.sizes, Thresholds(at_least_one=True)))
 
 
-def _suspect_classes(training: TrainingSet, held_out: HeldOutValues) -> Iterator[tuple[int, list[ClassPath], float]]:
-    """The score is how far the suggested class's decision value lies above that of the row's own."""
-    rows, decisions = held_out
-    own, best = training.truth[rows].indices, decisions.argmax(axis=1)
-    leads = decisions.max(axis=1) - decisions[np.arange(len(rows)), own]
+def _suspect_classes(training: TrainingSet, held_out: HeldOut) -> Iterator[Suspect]:
+    """The score is how far the suggested class's value lies above that of the row's own, or of the last candidate."""
+    tree, (rows, values) = training.tree, leaf_table(held_out.candidates)
+    is_own = rows == tree.leaves[training.mask[held_out.rows].indices][:, None]
+    last = np.where(rows > 0, values, np.inf).min(axis=1)
+    leads = values[:, 0] - np.where(is_own.any(axis=1), (values * is_own).sum(axis=1), last)
     for position in np.flatnonzero(leads > 0):
-        yield rows[position], [training.labels[best[position]]], float(leads[position])
+        yield held_out.rows[position], [predicted_class(tree.paths[rows[position, 0]])], float(leads[position])
 
 
-def _suspect_label_sets(training: TrainingSet, held_out: HeldOutValues) -> Iterator[tuple[int, list[ClassPath], float]]:
-    """The score is the probability that the row is wrong about its most doubtful label, which it has or lacks."""
-    rows, decisions = held_out
-    truth = training.truth[rows]
-    confidence = LabelSample.of(decisions, truth, decisions > 0).confidence()
-    for row, values, own in zip(rows, decisions, np.split(truth.indices, truth.indptr[1:-1]), strict=True):
-        probabilities = confidence.probabilities(values[None])[0]
-        has = np.isin(np.arange(len(values)), own)
-        is_missing, is_doubtful = ~has & (probabilities > 0.5), has & (probabilities < 0.1)
-        if is_missing.any() or is_doubtful.any():
-            score = np.abs(probabilities - has).max()
-            suggested = (has & ~is_doubtful) | is_missing
-            if not suggested.any():
-                suggested[values.argmax()] = not has[values.argmax()]
-            yield row, [training.labels[label] for label in np.flatnonzero(suggested)], float(score)
-
-
-def _name_mixed_pairs(training: TrainingSet, held_out: HeldOutValues) -> None:
-    truth = sparse.csr_matrix(training.truth[held_out.rows])
-    has_one = truth.getnnz(axis=1) == 1
-    counts = Counter(
-        zip(truth[has_one].indices.tolist(), held_out.decisions.argmax(axis=1)[has_one].tolist(), strict=True)
+def _suspect_label_sets(training: TrainingSet, held_out: HeldOut) -> Iterator[Suspect]:
+    """The score is the mean probability that its likeliest other label is right and that its weakest own is wrong."""
+    candidates, truths = held_out.candidates, [training.corpus.labels[row] for row in held_out.rows]
+    rule, _ = calibrated(held_out.rule, candidates, truths)
+    probabilities, is_label = (
+        rule.cell_probabilities(candidates),
+        rule.labels.select(candidates, rule.thresholds).label_margins > -np.inf,
     )
+    for row, truth, cells in zip(
+        held_out.rows, truths, candidates.ranked(np.flatnonzero(is_label), probabilities), strict=True
+    ):
+        likely = {rule.labels.classes[candidates.rows[cell]]: float(probabilities[cell]) for cell in cells}
+        missing = {path: value for path, value in likely.items() if value > 0.5 and path not in closure(truth)}
+        doubtful = {path: 1 - likely.get(path, 0) for path in truth if likely.get(path, 0) < 0.1}
+        suggested = deepest([*(path for path in truth if path not in doubtful), *missing]) or tuple(likely)[:1]
+        if (missing or doubtful) and suggested != truth:
+            other = max((value for path, value in likely.items() if path not in closure(truth)), default=0)
+            yield row, suggested, (other + max((1 - likely.get(path, 0) for path in truth), default=other)) / 2
+
+
+def _name_mixed_pairs(training: TrainingSet, held_out: HeldOut) -> None:
+    truth, best = (
+        training.mask[held_out.rows],
+        np.searchsorted(training.tree.leaves, leaf_table(held_out.candidates)[0][:, 0]),
+    )
+    has_one = truth.getnnz(axis=1) == 1
+    counts = Counter(zip(truth[has_one].indices.tolist(), best[has_one].tolist(), strict=True))
     mixed = []
     for first, second in sorted({(min(pair), max(pair)) for pair in counts if pair[0] != pair[1]}):
         both_ways = [(counts[true, other], counts[true, true]) for true, other in ((first, second), (second, first))]

@@ -18,6 +18,7 @@ from hiercode.datasets.documents import joined_text, open_documents
 from hiercode.datasets.features import usable_features
 from hiercode.datasets.fields import has_fields
 from hiercode.features.source import Documents
+from hiercode.learning.rules import Thresholding
 from hiercode.models.answering import Answerer, check_input, check_probabilities
 from hiercode.models.explaining import explain
 from hiercode.models.model import Model
@@ -105,9 +106,8 @@ class Classifier:
         """
         model = self._model
         check_probabilities(model)
-        batches = [
-            model.rule.probabilities(model.ensemble.decisions(features)) for _, features in self._batches(documents)
-        ]
+        assert not isinstance(model.rule, Thresholding)
+        batches = [model.rule.probabilities(model.observe(features)) for _, features in self._batches(documents)]
         return np.vstack(batches) if batches else np.zeros((0, len(model.rule.answers)))
 
     def explain(self, document: Any, k: int = 5, *, label: Any = None) -> list[tuple[str, float]]:

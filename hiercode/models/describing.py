@@ -16,9 +16,15 @@ def recipe_cells(about: dict[str, Any]) -> dict[str, str]:
         terms += ", sublinear"
     if about["lead_weight"] > 1:
         terms += f", title x{about['lead_weight']}"
-    decision = about.get("decoder") or f"above {about['threshold']:g}"
+    decision = about.get("decoder") or (f"above {about['threshold']:g}" if "threshold" in about else "the best")
+    if about.get("rarity"):
+        decision += f" - {about['rarity']:g}/sqrt(n)"
+    if about.get("stop_threshold") is not None:
+        decision += f", inner above {about['stop_threshold']:g}"
     if about.get("at_least_one"):
         decision += ", or the best"
+    if about.get("share"):
+        decision += f", parent x{about['share']:g}"
     code = f"{about['code']}, m={about['m']}" if about["m"] else about["code"]
     return {
         "features": terms,

@@ -13,18 +13,21 @@ from hiercode.core.arrays import Array
 from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.core.metrics import (
+    TOP_LABELS,
     calibration_error,
     f1,
     hierarchical_scores,
+    label_confusion,
+    label_set_scores,
     level_accuracies,
-    multilabel_scores,
     reliability,
-    sparse_confusion,
 )
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import with_width
 from hiercode.datasets.userfiles import note_unseen_labels, read_for_model
 from hiercode.learning.confidence import Support
+from hiercode.learning.paths import SeveralPaths
+from hiercode.learning.rules import Thresholding
 from hiercode.models.answering import Answer, Answerer, check_input
 from hiercode.models.kinds import stray_rows
 from hiercode.models.model import Model
@@ -52,6 +55,8 @@ class Evaluation:
 
     def __init__(self, answerer: Answerer, corpus: Corpus) -> None:
         model = self._model = answerer.model
+        if not isinstance(model.rule, Thresholding):  # which predicts ancestors as labels of their own
+            corpus = corpus.without_ancestors()
         if corpus.is_multilabel and not model.is_multilabel:
             raise DataError(
                 f"{corpus.source} is multi-label and the model is not: it has {stray_rows(corpus)}. "
@@ -59,16 +64,22 @@ class Evaluation:
             )
         self._corpus, self._asked = corpus, answerer.asked
         self._answers: list[Answer] = []
+        self._tops: list[list[ClassPath]] = []
         for start in range(0, len(corpus), BATCH_DOCUMENTS):
             batch = corpus.take(np.arange(start, min(start + BATCH_DOCUMENTS, len(corpus))))
-            self._answers += answerer.answers(model.featuriser.transform(batch.documents()))
+            features = model.featuriser.transform(batch.documents())
+            observed = model.observe(features)
+            self._answers += answerer.answers_from(observed, features)
+            if model.is_multilabel:
+                self._tops += [list(top) for top, _ in model.rule.answer(observed, TOP_LABELS, None)]
         self._guessed = guessed = replace(corpus, labels=[tuple(answer.scores) for answer in self._answers])
         self._classes = sorted({*model.rule.classes, *corpus.label_sizes(), *guessed.label_sizes()})
-        self._counts = sparse_confusion(corpus.label_matrix(self._classes), guessed.label_matrix(self._classes))
+        self._counts = label_confusion(corpus.labels, guessed.labels, self._classes)
+        self._takes_ancestors = self._asked.back_off is not None or isinstance(model.rule, SeveralPaths)
 
     def _is_right(self, path: ClassPath, truth: tuple[ClassPath, ...]) -> bool:
-        """Under back-off, so is an ancestor of the true class."""
-        return path in truth or (self._asked.back_off is not None and truth[0][: len(path)] == path)
+        """Under back-off, and among several paths, so is an ancestor of a true class."""
+        return path in truth or (self._takes_ancestors and any(true[: len(path)] == path for true in truth))
 
     def _pairs(self) -> Iterable[tuple[Answer, tuple[ClassPath, ...]]]:
         return zip(self._answers, self._corpus.labels, strict=True)
@@ -88,7 +99,7 @@ class Evaluation:
     def metrics(self) -> dict[str, float]:
         truths, guesses = self._corpus, self._guessed
         if self._model.is_multilabel:
-            metrics = multilabel_scores(self._counts, len(truths))
+            metrics = label_set_scores(truths.labels, guesses.labels, self._tops, self._model.rule.classes)
         else:
             metrics = hierarchical_scores(truths.classes, guesses.classes)
             metrics["macro_f1"] = float(f1(self._counts)[self._counts.any(axis=0)].mean())

@@ -9,7 +9,7 @@ from hiercode.core.arrays import Matrix
 from hiercode.core.hierarchy import ClassPath
 from hiercode.models.model import Model
 
-_CLASSES_AT_ONCE = 32
+_NEGLIGIBLE_RELIANCE = 0.01
 
 
 def explain(model: Model, text: str, features: Matrix, path: ClassPath, count: int) -> list[tuple[str, float]]:
@@ -26,12 +26,10 @@ def explain(model: Model, text: str, features: Matrix, path: ClassPath, count: i
 def strongest_terms(model: Model, count: int) -> Iterator[tuple[ClassPath, list[str]]]:
     """For each class, in the order of the tree."""
     readable, classes = model.featuriser.readable(), sorted(model.rule.classes)
-    names, weights = list(readable.values()), model.ensemble.weights[list(readable)]
-    for start in range(0, len(classes), _CLASSES_AT_ONCE):
-        batch = classes[start : start + _CLASSES_AT_ONCE]
-        strengths = (
-            weights @ np.array(list(map(model.rule.own_reliance, batch)), dtype=weights.dtype).T
-        )  # terms × classes
-        for path, own in zip(batch, strengths.T, strict=True):
-            positive = np.flatnonzero(own > 0)
-            yield path, [names[term] for term in positive[np.argsort(-own[positive], kind="stable")[:count]]]
+    names, weights = list(readable.values()), model.ensemble.weights[list(readable)].T.tocsr()
+    for path in classes:
+        reliance = model.rule.own_reliance(path)
+        svms = np.flatnonzero(np.abs(reliance) >= _NEGLIGIBLE_RELIANCE * np.abs(reliance).max())
+        strengths = sparse.csr_matrix(reliance[svms]) @ weights[svms]
+        strongest = np.lexsort((strengths.indices, -strengths.data))[:count]
+        yield path, [names[strengths.indices[at]] for at in strongest if strengths.data[at] > 0]

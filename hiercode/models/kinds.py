@@ -12,6 +12,13 @@ _STRAY_SHARE = 0.05
 
 def of_one_kind(corpus: Corpus, labels: str | None) -> Corpus:
     """`labels` is "single", "multi", or None to go by the documents."""
+    if labels is None and corpus.as_single_paths():
+        notice(
+            f"{corpus.source}: each row lists one class with its ancestors. The model is multi-label; with "
+            "--single-label it gives one class and a probability."
+        )
+        return corpus
+    corpus = corpus.without_ancestors() if labels == "single" else corpus
     has_one = np.array([len(own) == 1 for own in corpus.labels])
     if has_one.all() or labels == "multi":
         return corpus

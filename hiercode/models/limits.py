@@ -3,12 +3,15 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from hiercode.coding.search import COLUMNS_PER_BIT
 from hiercode.config.schema import ModelOptions
 from hiercode.core.errors import ConfigError, DataError, HiercodeError, counted
 from hiercode.datasets.corpus import Corpus
+from hiercode.learning.clustering import MAX_CHILDREN
 from hiercode.models.recipes import Recipe
-from hiercode.models.trials import TrainingSet
+from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.notices import estimated
 
 MAX_SVMS = 50_000
@@ -41,7 +44,7 @@ def estimate(training: TrainingSet, asked: ModelOptions, first: Recipe, trials: 
     if not refusal and (svms > MAX_SVMS or seconds > MAX_HOURS * 3600):
         limit = f"{MAX_SVMS:,} SVMs" if svms > MAX_SVMS else f"{MAX_HOURS} hours on one core"
         problem = f"{corpus.source}: {work}, {estimated(seconds)}, is past the limit of {limit}."
-        if asked.m or first.code != "one-vs-rest":
+        if asked.m or asked.code not in (None, "one-vs-rest", "tree"):
             remedy = "Lower --m." if asked.m else f"Choose a smaller code than {first.code}, such as tree."
             refusal = ConfigError(f"{problem} {remedy} {_OVERRIDE}")
         else:
@@ -70,7 +73,9 @@ def _size(training: TrainingSet, code: str, m: int | None) -> tuple[int, float]:
         case "one-vs-one":
             return math.comb(leaves, 2), 2 / leaves
         case "tree":
-            return len(tree) - 1, min(1.0, tree.depths.max() / (len(tree) - len(tree.leaves)))
+            siblings = np.minimum(tree.child_counts, MAX_CHILDREN)
+            widest = sum(siblings[tree.depths == depth].max() for depth in range(tree.depths.max()))
+            return len(tree) - 1, min(1.0, widest / (len(tree) - 1))
         case "levels":
             return len(tree) - 1, 1.0
         case "dense" | "sparse" | "search":

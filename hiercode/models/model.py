@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hiercode.core.arrays import Matrix
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.features.source import Featuriser, ReadyMade
 from hiercode.learning.confidence import Support
 from hiercode.learning.ensemble import LinearEnsemble
-from hiercode.learning.rules import Rule, Thresholding
+from hiercode.learning.paths import OnePath, SeveralPaths
+from hiercode.learning.rules import Decoding, Thresholding
+
+Rule = Decoding | OnePath | SeveralPaths | Thresholding
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,17 @@ class Model:
 
     @property
     def is_multilabel(self) -> bool:
-        return isinstance(self.rule, Thresholding)
+        return isinstance(self.rule, SeveralPaths | Thresholding)
 
     @property
     def has_probabilities(self) -> bool:
-        return not self.is_multilabel or self.rule.confidence is not None
+        return not isinstance(self.rule, Thresholding)
+
+    def observe(self, features: Matrix, top_k: int | None = None) -> Any:
+        """What its rule goes by: candidates, or all decision values."""
+        if isinstance(self.rule, OnePath | SeveralPaths):
+            return self.rule.scorer.candidates(features, top_k)
+        return self.ensemble.decisions(features)
 
     @property
     def reads_text(self) -> bool:

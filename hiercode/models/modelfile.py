@@ -9,16 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from hiercode import __version__
-from hiercode.coding.decoders import DECODERS
 from hiercode.core.arrays import Arrays, Matrix
 from hiercode.core.errors import DataError, HiercodeError
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.features.source import Featuriser, ReadyMade
 from hiercode.features.tfidf import Vectoriser
-from hiercode.learning.confidence import ClassConfidence, LabelConfidence, Support
+from hiercode.learning.confidence import Support
 from hiercode.learning.ensemble import LinearEnsemble
-from hiercode.learning.rules import Decoding, Rule, Thresholding
 from hiercode.models.model import Model
+from hiercode.models.storedrules import rule_from_stored, stored_rule
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
 from hiercode.runtime.textfiles import reading
 
@@ -63,19 +62,9 @@ def save_model(model: Model, path: Path) -> None:
     }
     if ensemble.floor is not None:
         arrays |= {"floor": ensemble.floor} | _pack("excess", ensemble.excess)
-    if isinstance(rule, Decoding):
-        arrays["matrix"] = rule.matrix
-        description["decoding"] = {"rows": rule.tree.paths, "decoder": rule.decoder, "sharpness": rule.sharpness}
-    else:
-        description["thresholding"] = {
-            "labels": rule.classes,
-            "threshold": rule.threshold,
-            "at_least_one": rule.at_least_one,
-        }
-    if model.support:
-        arrays |= model.support.stored()
-    if rule.confidence:
-        description["confidence"] = vars(rule.confidence) | {"weights": rule.confidence.weights.tolist()}
+    rule_entries, rule_arrays = stored_rule(rule)
+    description |= rule_entries
+    arrays |= rule_arrays | (model.support.stored() if model.support else {})
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     feature_entries, feature_arrays = model.featuriser.stored()
@@ -111,39 +100,19 @@ def _unpack(name: str, arrays: Arrays) -> Matrix:
 
 
 def _build(description: dict[str, Any], arrays: Arrays) -> Model:
-    def tree(paths: list[list[str]]) -> Hierarchy:
-        return Hierarchy(tuple(map(tuple, paths)), description["root"])
-
     excess = _unpack("excess", arrays) if "floor" in arrays else None
     ensemble = LinearEnsemble(_unpack("weights", arrays), arrays["intercepts"], arrays.get("floor"), excess)
-    features, svms = ensemble.weights.shape
-    rule: Rule
-    confidence = description.get("confidence")
-    if stored := description.get("decoding"):
-        if confidence:
-            sharpness = [float(confidence[name]) for name in ("sharpness", "rest_sharpness")]
-            confidence = ClassConfidence(np.array(confidence["weights"], dtype=np.float64).reshape(4), *sharpness)
-        rule = Decoding(
-            tree(stored["rows"]), arrays["matrix"], stored["decoder"], float(stored["sharpness"]), confidence
-        )
-        agree = rule.matrix.shape == (len(rule.tree.parents), svms) and rule.decoder in DECODERS
-    else:
-        if confidence:
-            confidence = LabelConfidence(np.array(confidence["weights"], dtype=np.float64).reshape(3))
-        stored = description["thresholding"]
-        labels = list(map(tuple, stored["labels"]))
-        rule = Thresholding(labels, float(stored["threshold"]), stored["at_least_one"], confidence)
-        agree = len(rule.classes) == svms
+    features = ensemble.weights.shape[0]
+    rule = rule_from_stored(description, arrays, ensemble)
     text = description.get("text")
     featuriser: Featuriser = (
         Vectoriser.from_stored(text, arrays) if text else ReadyMade.from_stored(description, arrays, features)
     )
-    agree &= featuriser.width == features
-    if not agree or not all(np.isfinite(values).all() for values in arrays.values()):
+    if featuriser.width != features or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")
     support = Support.from_stored(arrays) if "support_cut_offs" in arrays else None
     return Model(
-        tree(description["hierarchy"]),
+        Hierarchy(tuple(map(tuple, description["hierarchy"])), description["root"]),
         featuriser,
         ensemble,
         rule,

@@ -2,24 +2,30 @@
 
 No one recipe wins on every corpus. Starting from scikit-learn's defaults, each step changes one thing
 and is kept if it scores better. Steps that do not depend on costly features come first.
+A large problem starts from the tree code, which is far cheaper, and tries another code last.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from hiercode.config.schema import RecipeOptions
+from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
 from hiercode.features.matrices import Counting
 from hiercode.features.source import FeatureSource, ReadyMade
 from hiercode.features.terms import TermKind
 from hiercode.features.tfidf import TfIdf
+from hiercode.learning.clustering import MAX_CHILDREN
 from hiercode.learning.svm import DEFAULT_SVM, SolverName, Svm
 from hiercode.weighting.schemes import Scheme
 
 IDF = "sidf"
 TERM_KINDS: dict[str, tuple[TermKind, ...]] = {"words": ("words",), "rich": ("phrases", "characters")}
 MAX_TERMS = 2**18
+MAX_MATRIX_CLASSES = 2000  # with more, one class a document is found without a coding matrix
+_LARGE_WORK, _MOST_WORK = 5e8, 4e9  # classes × stored values
+_RICH_FACTOR, _MOST_RICH_VALUES = 12, 1e7
 Change = dict[str, Any]  # new values for some of a recipe's fields
 
 
@@ -60,18 +66,51 @@ class Recipe:
         return None if factors in ([], ["tf"]) else Scheme.parse("*".join(factors))
 
 
-def starting_recipe(corpus: Corpus, asked: RecipeOptions) -> Recipe:
-    code = asked.code or ("search" if asked.m else "one-vs-rest")
+class Shape(NamedTuple):
+    """What decides the recipes that are worth trying."""
+
+    is_multilabel: bool
+    depth: int
+    classes: int
+    values: int  # about how many the features of single words store
+
+    @classmethod
+    def of(cls, corpus: Corpus, tree: Hierarchy, is_multilabel: bool) -> "Shape":
+        return cls(is_multilabel, int(tree.depths.max()), len(tree.leaves), corpus.rough_stored_values())
+
+    @property
+    def is_large(self) -> bool:
+        """Whether one-vs-rest takes more than some seconds."""
+        return self.classes * self.values > _LARGE_WORK
+
+    @property
+    def starts_with_tree(self) -> bool:
+        """Of flat classes, the tree code needs enough to be grouped, and no coding matrix."""
+        is_grouped = self.classes > (MAX_CHILDREN if self.is_multilabel else MAX_MATRIX_CLASSES)
+        return (self.is_large and (self.depth > 1 or is_grouped)) or self.classes > MAX_MATRIX_CLASSES
+
+    def affords(self, recipe: Recipe, first: Recipe) -> bool:
+        """On a large problem, a change is tried only if it costs no more than a minute or so, or than the first."""
+        if not self.starts_with_tree or (recipe.code, recipe.terms) == (first.code, first.terms):
+            return True
+        values = self.values * (_RICH_FACTOR if recipe.terms == "rich" else 1)
+        fits_memory = recipe.terms == first.terms or values <= _MOST_RICH_VALUES
+        return fits_memory and (recipe.code == "tree" or self.classes * values <= _MOST_WORK)
+
+
+def starting_recipe(corpus: Corpus, asked: RecipeOptions, usual_code: str = "one-vs-rest") -> Recipe:
+    code = asked.code or ("search" if asked.m else usual_code)
     recipe = Recipe(scheme=asked.scheme or IDF, c=asked.c or 1.0, code=code, m=asked.m, solver=asked.solver)
     if corpus.features is not None:
         return replace(recipe, terms="given", scheme=asked.scheme)
     return replace(recipe, terms="rich", counting="sublinear") if asked.terms == "rich" else recipe
 
 
-def steps(corpus: Corpus, asked: RecipeOptions, is_multilabel: bool, depth: int) -> Iterator[list[Change]]:
+def steps(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> Iterator[list[Change]]:
     """Each step is a list of alternatives, tried in turn until one helps."""
     texts = corpus.texts if corpus.features is None else []
-    if not (is_multilabel or asked.code or asked.m) and depth > 1:
+    is_multilabel, is_code_open = shape.is_multilabel, not (asked.code or asked.m)
+    if is_code_open and shape.depth > 1 and not shape.starts_with_tree:
         yield [{"code": "tree"}]
         yield [{"code": "levels"}]
     counts: list[Change] = []
@@ -81,9 +120,17 @@ def steps(corpus: Corpus, asked: RecipeOptions, is_multilabel: bool, depth: int)
         counts.append({"counting": "sublinear"})
     yield counts
     if texts and not asked.scheme:
-        for factor in ["rf", "bns", "or"] if is_multilabel else ["rf"]:
+        # bns and or give every term a factor of its own for each SVM, which is too much to hold for a large problem.
+        for factor in ["rf", "bns", "or"] if is_multilabel and not shape.starts_with_tree else ["rf"]:
             yield [{"scheme": f"{IDF}*sqrt({factor})"}]
     if texts and not asked.terms:
         yield [{"terms": "rich", "counting": "sublinear"}]
     if not asked.c:
         yield [{"c": 0.3}, {"c": 3.0}] if is_multilabel else [{"c": 3.0}, {"c": 0.3}]
+    if is_code_open and shape.starts_with_tree:
+        yield [{"code": "levels" if shape.depth > 1 else "one-vs-rest"}]
+
+
+def search_plan(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> tuple[Recipe, list[list[Change]]]:
+    first = starting_recipe(corpus, asked, "tree" if shape.starts_with_tree else "one-vs-rest")
+    return first, list(filter(None, steps(corpus, asked, shape)))

@@ -46,6 +46,8 @@ class Like:
             if not asked.code and not (asked.m and not about["m"]):
                 stored |= {"code": about["code"], "m": about["m"]}
                 own_code = None if about["code"] in codes.NAMES else model.rule
+        elif (labels == "multi") == model.is_multilabel:
+            stored["code"] = about["code"]
         kept = {key: value for key, value in stored.items() if getattr(asked, key) is None}
         counting = {key: about[key] for key in ("counting", "lead_weight")}
         return cls(replace(asked, labels=labels, **kept), counting, own_code)

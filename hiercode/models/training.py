@@ -11,25 +11,29 @@ from hiercode.coding import codes
 from hiercode.config.schema import ModelOptions, RecipeOptions
 from hiercode.core.arrays import Arrays
 from hiercode.core.errors import ConfigError, DataError, HiercodeError, counted, some
-from hiercode.core.metrics import LOSSES
+from hiercode.core.metrics import LOSSES, PRECISIONS_AT
 from hiercode.datasets.corpus import Corpus, comparable
 from hiercode.datasets.matrixfile import read_matrix
 from hiercode.datasets.userfiles import note_unseen_labels
-from hiercode.learning.ensemble import LinearEnsemble
+from hiercode.learning.clustering import MAX_CHILDREN
+from hiercode.learning.ensemble import Ensemble, LinearEnsemble
+from hiercode.learning.paths import OnePath, SeveralPaths
+from hiercode.learning.rules import Decoding
+from hiercode.learning.scorer import CODES
 from hiercode.models import limits
 from hiercode.models.kinds import of_one_kind
 from hiercode.models.model import Model
-from hiercode.models.recipes import Change, Recipe, starting_recipe, steps
+from hiercode.models.recipes import Change, Recipe, Shape, search_plan
 from hiercode.models.reuse import Like
-from hiercode.models.trials import TrainingSet, Trial, Validator, calibrated_rule
+from hiercode.models.trainingset import TrainingSet
+from hiercode.models.trials import Trial, Validator, path_rule
 from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 
-SINGLE_LABEL_METRICS = ("jaccard", "accuracy", "hierarchical_f1")
-MULTI_LABEL_METRICS = ("micro_f1", "macro_f1", "hamming_loss")
-# Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.
-NEGLIGIBLE_WEIGHT = 0.001
+_HIERARCHICAL = ("hierarchical_f1", "hierarchical_precision", "hierarchical_recall")
+SINGLE_LABEL_METRICS = ("jaccard", "accuracy", *_HIERARCHICAL)
+FLAT_METRICS = ("micro_f1", "macro_f1", "hamming_loss", *PRECISIONS_AT)
 
 Options = TypeVar("Options", bound=RecipeOptions)
 
@@ -67,11 +71,9 @@ class Trainer:
             validation = _checked_validation(validation, training)
         self._validator = Validator(training, _checked_metric(training, asked), asked.decoder, validation)
         self._asked = take_given_matrix(training, asked)
-        self._first = replace(starting_recipe(corpus, self._asked), **(like.counting if like else {}))
-        self._steps = (
-            [] if asked.like else list(steps(corpus, self._asked, training.is_multilabel, training.tree.depths.max()))
-        )
-        self.work = limits.estimate(training, self._asked, self._first, 1 + sum(map(bool, self._steps)))
+        first, steps = search_plan(corpus, self._asked, training.shape)
+        self._first, self._steps = (replace(first, **like.counting), []) if like else (first, steps)
+        self.work = limits.estimate(training, self._asked, self._first, 1 + len(self._steps))
 
     def run(self, workers: Workers, checkpoints: Checkpoints | None = None) -> Training:
         training, validator = self._training, self._validator
@@ -83,7 +85,7 @@ class Trainer:
             name = f"trial {digest(json_bytes(asdict(recipe)))[:16]}"
             return Trial.from_stored(recipe, checkpoints.once(name, lambda: validator.validate(recipe).stored()))
 
-        trials, chosen = try_recipes(self._first, self._steps, validator, validate)
+        trials, chosen = try_recipes(self._first, self._steps, training.shape, validator, validate)
         _check_score(chosen, validator.metric, self._asked.min_score)
         if not validator.documents:
             notice("No class has two different documents, so nothing is validated and the scores are not calibrated.")
@@ -94,20 +96,38 @@ class Trainer:
     def _fit(self, trials: list[Trial], chosen: Trial) -> Model:
         training, corpus = self._training, self._training.corpus
         recipe, learner = chosen.recipe, training.learner(chosen.recipe)
-        featuriser = recipe.source(corpus).fit(training.documents)
-        problems = training.problems(recipe, featuriser.transform(training.documents), training.truth, learner)
-        ensemble = learner.fit(problems)
-        assert isinstance(ensemble, LinearEnsemble)
-        ensemble = ensemble.in_float32()
-        if corpus.features is None:  # ready-made features may have any scale, so a small weight may matter
-            _drop_negligible_weights(ensemble)
+        rule: Decoding | OnePath | SeveralPaths
+        if "decoder" in chosen.rule:
+            featuriser, problems = training.columns(recipe, learner)
+            ensemble = _as_saved(learner.fit(problems))
+            rule = Decoding(training.tree, problems.matrix, chosen.rule["decoder"])
+        else:
+            featuriser, scorer = training.scorer(recipe, learner)
+            ensemble = _as_saved(scorer.ensemble)
+            rule = path_rule(training, replace(scorer, ensemble=ensemble), chosen.rule)
         _note_unconverged(learner.unconverged, sum(trial.unconverged for trial in trials))
 
         about = {"documents": len(corpus), "seed": training.seed, "metric": self._validator.metric}
         about |= {"unconverged": learner.unconverged} | asdict(recipe) | chosen.rule
         about |= {"validation_documents": self._validator.documents, "validation": chosen.metrics}
-        rule, support = calibrated_rule(training, chosen, problems)
+        rule, support = self._validator.calibrated(rule, chosen)
         return Model(corpus.hierarchy, featuriser, ensemble, rule, corpus.reading, about, support)
+
+
+def _as_saved(ensemble: Ensemble) -> LinearEnsemble:
+    assert isinstance(ensemble, LinearEnsemble)
+    return ensemble.in_float32()
+
+
+def metrics_for(shape: Shape) -> tuple[str, ...]:
+    """The default first."""
+    if not shape.is_multilabel:
+        return SINGLE_LABEL_METRICS
+    return FLAT_METRICS if shape.depth < 2 else (*FLAT_METRICS, "jaccard", *_HIERARCHICAL)
+
+
+def multilabel_codes(shape: Shape) -> tuple[str, ...]:
+    return CODES if shape.depth > 1 else CODES[:2] if shape.classes > MAX_CHILDREN else CODES[:1]
 
 
 def take_given_matrix(training: TrainingSet, asked: Options) -> Options:
@@ -119,14 +139,20 @@ def take_given_matrix(training: TrainingSet, asked: Options) -> Options:
 
 
 def try_recipes(
-    start: Recipe, changes: Iterable[list[Change]], validator: Validator, validate: Callable[[Recipe], Trial]
+    start: Recipe,
+    changes: Iterable[list[Change]],
+    shape: Shape,
+    validator: Validator,
+    validate: Callable[[Recipe], Trial],
 ) -> tuple[list[Trial], Trial]:
     """All trials, and the one to keep."""
     first = best = validate(start)
     trials = [first]
     for alternatives in changes:
         for change in alternatives:
-            trials.append(validate(replace(best.recipe, **change)))
+            if not shape.affords(recipe := replace(best.recipe, **change), start):
+                continue
+            trials.append(validate(recipe))
             if validator.merit(trials[-1]) > validator.merit(best):
                 best = trials[-1]
                 break
@@ -169,12 +195,15 @@ def _checked_metric(training: TrainingSet, asked: ModelOptions) -> str:
     """Also refuses the options that this corpus cannot take."""
     corpus = training.corpus
     kind = "multi-label" if training.is_multilabel else "single-label"
-    metrics = MULTI_LABEL_METRICS if training.is_multilabel else SINGLE_LABEL_METRICS
+    metrics = metrics_for(training.shape)
     if asked.metric not in (None, *metrics):
-        raise ConfigError(f"{corpus.source} is {kind}, so --metric must be one of {some(metrics)}.")
-    if training.is_multilabel and (asked.code or asked.m or asked.decoder):
+        raise ConfigError(f"{corpus.source} is {kind}, so --metric must be one of {some(metrics, 12)}.")
+    if training.is_multilabel and (
+        asked.code not in (None, *multilabel_codes(training.shape)) or asked.m or asked.decoder
+    ):
         raise ConfigError(
-            f"{corpus.source} is {kind}, which takes an SVM per label. Leave out --code, --m and --decoder."
+            f"{corpus.source} is {kind}, which takes an SVM per class. Leave out --m and --decoder; "
+            f"--code can be {' or '.join(multilabel_codes(training.shape))}."
         )
     if asked.m and asked.code not in (None, "dense", "sparse", "search"):
         raise ConfigError(f"The code '{asked.code}' has its own number of columns. Leave out --m.")
@@ -193,11 +222,3 @@ def _note_unconverged(in_model: int, in_trials: int) -> None:
             f"{counted(in_model, 'SVM')} of the model, and {in_trials:,} of the trials, did not converge. "
             "Lower --c, or scale ready-made features to about unit length."
         )
-
-
-def _drop_negligible_weights(ensemble: LinearEnsemble) -> None:
-    weights = ensemble.weights
-    largest = np.zeros(weights.shape[1], dtype=weights.dtype)
-    np.maximum.at(largest, weights.indices, np.abs(weights.data))
-    weights.data[np.abs(weights.data) < NEGLIGIBLE_WEIGHT * largest[weights.indices]] = 0
-    weights.eliminate_zeros()

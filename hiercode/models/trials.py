@@ -1,115 +1,61 @@
-"""Fit recipes to a training corpus, and score them on validation documents held out of it."""
+"""Score recipes on validation documents, and fit the chosen one with the rule that these settled."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from hiercode.coding import codes
 from hiercode.coding.decoders import DecoderChoice
-from hiercode.core.arrays import Array, Arrays, Matrix
-from hiercode.core.hierarchy import ClassPath
-from hiercode.core.metrics import hierarchical_scores, multilabel_scores, sparse_confusion
-from hiercode.core.splits import validation_masks
+from hiercode.core.arrays import Array, Arrays
+from hiercode.core.metrics import LOSSES, TOP_LABELS, hierarchical_scores, label_set_scores
+from hiercode.core.splits import validation_noise
 from hiercode.datasets.corpus import Corpus
 from hiercode.features.source import Documents
-from hiercode.learning.calibration import ClassSample, LabelSample, best_threshold
-from hiercode.learning.confidence import UNCALIBRATED_LABELS, Support
+from hiercode.learning.calibration import ClassSample
+from hiercode.learning.candidates import Candidates
+from hiercode.learning.confidence import Support
 from hiercode.learning.fitting import Learner
-from hiercode.learning.problems import ColumnProblems, LabelProblems
-from hiercode.learning.rules import Decoding, Rule, Thresholding
-from hiercode.learning.search import CodeChoice, build_code
-from hiercode.learning.solvers import Solver, svm_solver
+from hiercode.learning.paths import Labels, OnePath, SeveralPaths, Thresholds, leaf_table
+from hiercode.learning.rules import Decoding
+from hiercode.learning.scorer import MIN_CANDIDATES, SHARES, Scorer
+from hiercode.learning.thresholds import Judge, calibrated
 from hiercode.models.recipes import Recipe
-from hiercode.runtime.workers import Workers
+from hiercode.models.trainingset import TrainingSet
 
 SMOOTH_DECODERS = ("exponential", "hinge", "linear")
-
-
-class HeldOut(NamedTuple):
-    """What some SVMs made of documents that they never saw."""
-
-    code: Array | None  # None for multi-label data
-    decisions: Array  # documents × SVMs
-
-
-class TrainingSet:
-    """A corpus, with what all recipes share."""
-
-    def __init__(
-        self,
-        corpus: Corpus,
-        seed: int,
-        workers: Workers | None,
-        documents: Documents | None = None,
-        is_multilabel: bool = False,
-    ) -> None:
-        """A fold of a larger corpus passes that one's tokenised `documents`, and its kind."""
-        self.corpus, self.seed, self.workers = corpus, seed, workers
-        self.documents = documents or corpus.documents()
-        sizes = corpus.label_sizes()
-        self.labels: list[ClassPath] = [path for path in corpus.hierarchy.paths if path in sizes]
-        self.is_multilabel = is_multilabel or corpus.is_multilabel
-        self.tree = codes.with_own_leaves(corpus.hierarchy, self.labels)
-        self.given_matrix: Array | None = None  # the tree's rows × columns, from a file
-        self.given_solver: Solver | None = None  # in place of the recipes' SVM
-        # A sparse mask of documents × labels, or each document's row of the tree.
-        self.truth: Any = (
-            corpus.label_matrix(self.labels) if self.is_multilabel else codes.leaf_rows(self.tree, corpus.classes)
-        )
-
-    @cached_property
-    def validation_masks(self) -> list[Array]:
-        return validation_masks(self.corpus.labels, self.seed, originals=self.corpus.originals())
-
-    def learner(self, recipe: Recipe) -> Learner:
-        return Learner(self.given_solver or svm_solver(recipe.svm, self.seed), self.workers)
-
-    def problems(
-        self, recipe: Recipe, features: Matrix, truth: Any, learner: Learner
-    ) -> ColumnProblems | LabelProblems:
-        scheme, matrix = recipe.scheme_per_svm, self.given_matrix
-        if self.is_multilabel:
-            return LabelProblems(features, truth, scheme)
-        if matrix is None:
-            matrix = build_code(CodeChoice(recipe.code, recipe.m), self.tree, features, truth, scheme, learner)
-        return ColumnProblems(features, truth, matrix, scheme)
-
-    def try_on(self, others: Documents, recipe: Recipe, learner: Learner, among: Array | None = None) -> HeldOut:
-        """Vocabulary, weights, code and SVMs all come from the documents `among` ours, by default from all."""
-        fitting, truth = self.documents, self.truth
-        if among is not None:
-            fitting, truth = fitting.take(among), truth[among]
-        featuriser = recipe.source(self.corpus).fit(fitting)
-        problems = self.problems(recipe, featuriser.transform(fitting), truth, learner)
-        decisions = learner.decisions(problems, featuriser.transform(others))
-        return HeldOut(problems.matrix if isinstance(problems, ColumnProblems) else None, decisions)
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Trial:
     recipe: Recipe
     score: float  # higher is better, so Hamming loss is negated
-    rule: dict[str, Any]  # the decoder, or the threshold, that gave it
+    rule: Settings  # the decoder, or the parent's share and any thresholds, that gave it
     unconverged: int
     metrics: dict[str, float]  # empty where nothing could be held out
-    sample: ClassSample | LabelSample | None  # to calibrate on
+    sample: Arrays  # to calibrate on
 
     def stored(self) -> Arrays:
         """For a checkpoint."""
-        outcome = json.dumps([self.score, self.rule, self.unconverged, self.metrics])
-        return {"outcome": np.array(outcome), **(self.sample._asdict() if self.sample else {})}
+        return {"outcome": np.array(json.dumps([self.score, self.rule, self.unconverged, self.metrics])), **self.sample}
 
     @classmethod
     def from_stored(cls, recipe: Recipe, arrays: Arrays) -> "Trial":
+        sample = {name: values for name, values in arrays.items() if name != "outcome"}
         score, rule, unconverged, metrics = json.loads(arrays["outcome"].item())
-        kind = ClassSample if "decoder" in rule else LabelSample
-        sample = kind(*(arrays[name] for name in kind._fields)) if metrics else None
         return cls(recipe, score, rule, unconverged, metrics, sample)
+
+
+def path_rule(training: TrainingSet, scorer: Scorer, settings: Settings) -> OnePath | SeveralPaths:
+    """Not yet calibrated."""
+    scorer = replace(scorer, share=settings.get("share", SHARES[0] if scorer.code == "levels" else 0))
+    if not training.is_multilabel:
+        return OnePath(scorer)
+    thresholds = {name: settings[name] for name in Thresholds._fields if name in settings}
+    return SeveralPaths(scorer, training.sizes, Thresholds(**thresholds))
 
 
 class Validator:
@@ -118,7 +64,7 @@ class Validator:
     def __init__(
         self, training: TrainingSet, metric: str, decoder: DecoderChoice | None, given: Corpus | None = None
     ) -> None:
-        self._training, self.metric = training, metric
+        self._training, self.metric, self._decoder = training, metric, decoder
         self._decoders: Sequence[DecoderChoice] = [decoder] if decoder else SMOOTH_DECODERS
         # The documents of each fold, and the mask of those to train on for it.
         self._folds: list[tuple[Documents, Array | None]]
@@ -127,12 +73,9 @@ class Validator:
             self._folds = [(training.documents.take(held), ~held) for held in masks]
             self._corpus = training.corpus.take(np.concatenate([np.flatnonzero(held) for held in masks]))
         else:
-            self._folds, self._corpus = [(given.documents(), None)], given
+            self._folds, self._corpus = [(given.documents(), None)], given.without_ancestors()
         self.documents = len(self._corpus)
-        # About a standard error of the difference between two good recipes. A smaller gain may be luck.
-        self.noise = 0.2 / np.sqrt(max(self.documents, 1))
-        if metric == "hamming_loss":
-            self.noise /= len(training.labels)
+        self.noise = validation_noise(self.documents, metric, len(training.labels))
 
     def merit(self, trial: Trial) -> float:
         """The tree code's SVMs are small and train several times faster, so it wins a close call."""
@@ -140,54 +83,70 @@ class Validator:
 
     def validate(self, recipe: Recipe) -> Trial:
         training, learner = self._training, self._training.learner(recipe)
+        needs_scorer = training.needs_scorer(recipe, self._decoder)
         if not self.documents:
-            rule = (
-                {"threshold": 0.0, "at_least_one": False} if training.is_multilabel else {"decoder": self._decoders[0]}
-            )
-            return Trial(recipe, 0.0, rule, 0, {}, None)
-        folds = [training.try_on(documents, recipe, learner, among) for documents, among in self._folds]
-        judge = self._judge_labels if training.is_multilabel else self._judge_classes
-        return judge(recipe, folds, learner.unconverged)
+            rule: Settings = {"share": 0.0} if needs_scorer else {"decoder": self._decoders[0]}
+            return Trial(recipe, 0.0, rule | (Thresholds()._asdict() if training.is_multilabel else {}), 0, {}, {})
+        rule, metrics, sample = (self._try_scorer if needs_scorer else self._try_matrix)(recipe, learner)
+        score = -metrics[self.metric] if self.metric in LOSSES else metrics[self.metric]
+        return Trial(recipe, score, rule, learner.unconverged, metrics, sample)
 
-    def _judge_labels(self, recipe: Recipe, folds: list[HeldOut], unconverged: int) -> Trial:
-        labels, decisions = self._training.labels, np.vstack([fold.decisions for fold in folds])
-        truth = self._corpus.label_matrix(labels)
-        score, threshold, at_least_one = best_threshold(decisions, truth, self.metric)
-        is_chosen = Thresholding(labels, threshold, at_least_one).choose(decisions)
-        metrics = multilabel_scores(sparse_confusion(truth, sparse.csr_matrix(is_chosen)), self.documents)
-        rule = {"threshold": threshold, "at_least_one": at_least_one}
-        return Trial(recipe, score, rule, unconverged, metrics, LabelSample.of(decisions, truth, is_chosen))
-
-    def _judge_classes(self, recipe: Recipe, folds: list[HeldOut], unconverged: int) -> Trial:
-        tree, truths = self._training.tree, self._corpus.classes
+    def _try_matrix(self, recipe: Recipe, learner: Learner) -> tuple[Settings, dict[str, float], Arrays]:
+        tree, truths, folds = self._training.tree, self._corpus.classes, []
+        for documents, among in self._folds:
+            featuriser, problems = self._training.columns(recipe, learner, among)
+            folds.append((problems.matrix, learner.decisions(problems, featuriser.transform(documents))))
         decodings, metrics = {}, {}
         for decoder in self._decoders:
-            decodings[decoder] = [
-                (Decoding(tree, fold.code, decoder), fold.decisions) for fold in folds if fold.code is not None
-            ]
+            decodings[decoder] = [(Decoding(tree, matrix, decoder), decisions) for matrix, decisions in folds]
             rows = np.concatenate([rule.choose(decisions) for rule, decisions in decodings[decoder]])
             metrics[decoder] = hierarchical_scores(truths, codes.classes_at(tree, rows))
         decoder = max(metrics, key=lambda one: metrics[one][self.metric])
         column = {path: position for position, path in enumerate(decodings[decoder][0][0].answers)}
         batches = (batch for rule, decisions in decodings[decoder] for batch in rule.answer_scores(decisions))
         sample = ClassSample.of(batches, np.array([column.get(path, -1) for path in truths]))
-        return Trial(recipe, metrics[decoder][self.metric], {"decoder": decoder}, unconverged, metrics[decoder], sample)
+        return {"decoder": decoder}, metrics[decoder], sample._asdict()
 
+    def _try_scorer(self, recipe: Recipe, learner: Learner) -> tuple[Settings, dict[str, float], Arrays]:
+        shares, folds = SHARES if recipe.code == "levels" else (0.0,), []
+        for documents, among in self._folds:
+            featuriser, scorer = self._training.scorer(recipe, learner, among)
+            folds.append(scorer.by_share(featuriser.transform(documents), shares))
+        judge, outcomes = self._judge_sets if self._training.is_multilabel else self._judge_one, []
+        for share, parts in zip(shares, zip(*folds, strict=True), strict=True):
+            settings, metrics, sample = judge(Candidates.joined(parts))
+            outcomes.append(({"share": share} | settings, metrics, sample))
+        return (min if self.metric in LOSSES else max)(outcomes, key=lambda outcome: outcome[1][self.metric])
 
-def calibrated_rule(
-    training: TrainingSet, trial: Trial, problems: ColumnProblems | LabelProblems
-) -> tuple[Rule, Support]:
-    """The trial's rule for the SVMs of these problems, and how its answers fared in validation."""
-    sample, nothing = trial.sample, Support.count(np.zeros(0), np.zeros(0, dtype=bool))
-    if isinstance(problems, LabelProblems):
-        if not isinstance(sample, LabelSample):
-            return Thresholding(training.labels, **trial.rule, confidence=UNCALIBRATED_LABELS), nothing
-        of_labels = sample.confidence()
-        support = Support.count(of_labels.of_cells(*sample.chosen.T), sample.is_right)
-        return Thresholding(training.labels, **trial.rule, confidence=of_labels), support
-    rule = Decoding(training.tree, problems.matrix, trial.rule["decoder"])
-    if not isinstance(sample, ClassSample):
-        return rule, nothing
-    of_classes = sample.confidence()
-    support = Support.count(of_classes.of_best(sample.top, len(rule.answers)), sample.is_right)
-    return replace(rule, confidence=of_classes), support
+    def _judge_one(self, candidates: Candidates) -> tuple[Settings, dict[str, float], Arrays]:
+        tree, truths = self._training.tree, self._corpus.classes
+        rows, values = (part[:, :MIN_CANDIDATES] for part in leaf_table(candidates))
+        leaves = dict(zip(self._training.labels, tree.leaves.tolist(), strict=True))
+        is_true = rows == np.array([leaves.get(path, -1) for path in truths])[:, None]
+        sample = ClassSample.of([values], np.where(is_true.any(axis=1), is_true.argmax(axis=1), -1))
+        return {}, hierarchical_scores(truths, codes.classes_at(tree, rows[:, 0])), sample._asdict()
+
+    def _judge_sets(self, candidates: Candidates) -> tuple[Settings, dict[str, float], Arrays]:
+        training, truths = self._training, self._corpus.labels
+        labels = Labels(training.tree, training.sizes)
+        thresholds = Judge(labels, candidates, truths).best(self.metric, self.noise)
+        selection, rows = labels.select(candidates, thresholds), candidates.rows.tolist()
+        answers = candidates.ranked(np.flatnonzero(selection.is_answer), selection.margins)
+        guesses, tops = (
+            [[labels.classes[rows[cell]] for cell in own] for own in cells]
+            for cells in (answers, labels.top(candidates, selection, TOP_LABELS))
+        )
+        return thresholds._asdict(), label_set_scores(truths, guesses, tops, training.labels), candidates.stored()
+
+    def calibrated(
+        self, rule: Decoding | OnePath | SeveralPaths, trial: Trial
+    ) -> tuple[Decoding | OnePath | SeveralPaths, Support]:
+        """With how its answers fared in validation."""
+        if not trial.sample:
+            return rule, Support.count(np.zeros(0), np.zeros(0, dtype=bool))
+        if isinstance(rule, SeveralPaths):
+            return calibrated(rule, Candidates(self._training.tree, **trial.sample), self._corpus.labels)
+        sample = ClassSample(**trial.sample)
+        confidence = sample.confidence()
+        support = Support.count(confidence.of_best(sample.top, sample.scores.shape[1]), sample.is_right)
+        return replace(rule, confidence=confidence), support

@@ -18,7 +18,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "−": "$-$",
 }
 # By the characters in a row that the next larger type has room for, on a page of one column.
-_SMALLER_TYPE = ((68, r"\footnotesize"), (88, r"\scriptsize"), (100, r"\tiny"))
+_SMALLER_TYPE = ((58, r"\footnotesize"), (80, r"\scriptsize"), (88, r"\tiny"))
 _NUMERIC = re.compile(r"[-+>=<\d.,e%()± ]*(to [-+\d.]+)?|NSS")
 _PAPERS_NUMBER = re.compile(r"^Table \d+\. ")
 

@@ -13,8 +13,7 @@ from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError, some
 from hiercode.datasets.fields import ID, named_fields
 from hiercode.datasets.formats.arfflabels import Attributes, LabelAttributes, label_attributes
-from hiercode.datasets.formats.table import Cell, Row, Table
-from hiercode.datasets.structures import flag
+from hiercode.datasets.formats.table import Cell, Row, Table, flag
 from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
 

@@ -1,10 +1,24 @@
 """What every format is read into."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from hiercode.datasets.corrections import corrected
+
 Cell = str | list[str]
+FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_PRINTED_FLAG = re.compile(r"[01]\.0*(e\+0+)?")
+
+
+def flag(text: str) -> bool | None:
+    """None where the text is no way of writing 0 or 1."""
+    text = text.strip().lower()
+    if text not in FLAGS and _PRINTED_FLAG.fullmatch(text):
+        corrected()
+        return text[0] == "1"
+    return FLAGS.get(text)
 
 
 class Row(NamedTuple):

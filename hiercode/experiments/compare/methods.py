@@ -9,26 +9,30 @@ from scipy import sparse
 from hiercode.baselines import RIVALS
 from hiercode.coding import codes
 from hiercode.config.schema import Method, RecipeOptions
-from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError
-from hiercode.core.hierarchy import ClassPath
+from hiercode.core.metrics import TOP_LABELS
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.compare.scores import Guesses
 from hiercode.features.matrices import scaled
 from hiercode.features.source import Documents
 from hiercode.learning.rules import Decoding, Thresholding
 from hiercode.learning.solvers import NamedLearner
-from hiercode.models.recipes import Recipe, starting_recipe, steps
-from hiercode.models.training import MULTI_LABEL_METRICS, SINGLE_LABEL_METRICS, take_given_matrix, try_recipes
-from hiercode.models.trials import SMOOTH_DECODERS, TrainingSet, Validator
+from hiercode.models.model import Rule
+from hiercode.models.recipes import Recipe, Shape, search_plan, starting_recipe
+from hiercode.models.training import metrics_for, multilabel_codes, take_given_matrix, try_recipes
+from hiercode.models.trainingset import TrainingSet
+from hiercode.models.trials import SMOOTH_DECODERS, Validator, path_rule
 
 
 def suited_to(corpus: Corpus, method: Method) -> tuple[Method, list[str]]:
     """The method without the settings that this kind of data has no use for, and their names."""
-    unused = ["code", "m", "decoder"] if corpus.is_multilabel else ["threshold", "at_least_one"]
+    shape = Shape.of(corpus, codes.with_own_leaves(corpus.hierarchy, corpus.label_sizes()), corpus.is_multilabel)
+    unused = ["m", "decoder"] if corpus.is_multilabel else ["threshold", "at_least_one"]
+    if corpus.is_multilabel and method.code not in multilabel_codes(shape):
+        unused.insert(0, "code")
     if corpus.features is not None:
         unused += ["terms", "counts", "lead_weight"]
-    if method.metric not in _metrics(corpus.is_multilabel):
+    if method.metric not in metrics_for(shape):
         unused.append("metric")
     defaults = {key: getattr(Method(), key) for key in unused}
     return replace(method, **defaults), [key for key in unused if getattr(method, key) != defaults[key]]
@@ -53,32 +57,40 @@ def check(name: str, method: Method, corpus: Corpus) -> None:
         NamedLearner(method.learner, method.parameters, 0)
 
 
-def _metrics(is_multilabel: bool) -> tuple[str, ...]:
-    return MULTI_LABEL_METRICS if is_multilabel else SINGLE_LABEL_METRICS
-
-
-def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Guesses, int]:
-    """The labels of the other documents, and how many classifiers did not converge."""
+def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Guesses, Guesses, int]:
+    """The other documents' labels and their best labels in order, and how many classifiers did not converge."""
     if method.baseline:
-        return _by_rival(method, training, others), 0
+        return *_by_rival(method, training, others), 0
     asked: RecipeOptions = method
     if method.learner:
         training.given_solver = NamedLearner(method.learner, method.parameters, training.seed)
         asked = replace(asked, c=1.0)  # there is no C to tune
     asked = take_given_matrix(training, asked)
     if method.tune:
-        validator = Validator(training, method.metric or _metrics(training.is_multilabel)[0], method.decoder)
-        changes = steps(training.corpus, asked, training.is_multilabel, training.tree.depths.max())
-        _, chosen = try_recipes(starting_recipe(training.corpus, asked), changes, validator, validator.validate)
-        recipe, rule = chosen.recipe, chosen.rule
+        validator = Validator(training, method.metric or metrics_for(training.shape)[0], method.decoder)
+        plan = search_plan(training.corpus, asked, training.shape)
+        _, chosen = try_recipes(*plan, training.shape, validator, validator.validate)
+        recipe, settings = chosen.recipe, chosen.rule
     else:
-        recipe, rule = _fixed_recipe(method, training.corpus, asked), _fixed_rule(method, training.is_multilabel)
+        recipe, settings = _fixed_recipe(method, training.corpus, asked), _fixed_rule(method, training.is_multilabel)
     learner = training.learner(recipe)
-    code, decisions = training.try_on(others, recipe, learner)
-    if code is None:
-        return _named(training.labels, Thresholding(training.labels, **rule).choose(decisions)), learner.unconverged
-    rows = Decoding(training.tree, code, **rule).choose(decisions)
-    return [(path,) for path in codes.classes_at(training.tree, rows)], learner.unconverged
+    if training.needs_scorer(recipe, method.decoder):
+        featuriser, scorer = training.scorer(recipe, learner)
+        rule = path_rule(training, scorer, settings)
+        return *_answers(rule, rule.scorer.candidates(featuriser.transform(others))), learner.unconverged
+    featuriser, problems = training.columns(recipe, learner)
+    rows = Decoding(training.tree, problems.matrix, **settings).choose(
+        learner.decisions(problems, featuriser.transform(others))
+    )
+    guesses: Guesses = [(path,) for path in codes.classes_at(training.tree, rows)]
+    return guesses, guesses, learner.unconverged
+
+
+def _answers(rule: Rule, observed: Any) -> tuple[Guesses, Guesses]:
+    guesses, tops = (
+        [tuple(ranking) for ranking, _ in rule.answer(observed, top_k, None)] for top_k in (None, TOP_LABELS)
+    )
+    return guesses, tops
 
 
 def _fixed_recipe(method: Method, corpus: Corpus, asked: RecipeOptions) -> Recipe:
@@ -92,7 +104,7 @@ def _fixed_rule(method: Method, is_multilabel: bool) -> dict[str, Any]:
     return {"decoder": method.decoder or SMOOTH_DECODERS[0]}
 
 
-def _by_rival(method: Method, training: TrainingSet, others: Documents) -> Guesses:
+def _by_rival(method: Method, training: TrainingSet, others: Documents) -> tuple[Guesses, Guesses]:
     """As in `weight`, it gets counts at unit length."""
     assert method.baseline
     corpus = training.corpus
@@ -102,11 +114,6 @@ def _by_rival(method: Method, training: TrainingSet, others: Documents) -> Guess
         for documents in (training.documents, others)
     )
     rival = RIVALS[method.baseline](**method.parameters)
-    decisions = rival.fit(fitting, corpus.label_matrix(training.labels).toarray(), training.seed).decisions(testing)
-    if not training.is_multilabel:
-        return [(training.labels[label],) for label in decisions.argmax(axis=1)]
-    return _named(training.labels, Thresholding(training.labels, **_fixed_rule(method, True)).choose(decisions))
-
-
-def _named(labels: list[ClassPath], chosen: Array) -> Guesses:
-    return [tuple(labels[label] for label in np.flatnonzero(row)) for row in chosen]
+    decisions = rival.fit(fitting, training.mask.toarray(), training.seed).decisions(testing)
+    guesses, tops = _answers(Thresholding(training.labels, **_fixed_rule(method, True)), decisions)
+    return guesses if training.is_multilabel else [top[:1] for top in tops], tops

@@ -21,7 +21,7 @@ from hiercode.experiments.experiment import Plan, Tables
 from hiercode.experiments.stages import Stage, Stages
 from hiercode.features.source import Documents, Tokenising
 from hiercode.learning.svm import DEFAULT_SVM
-from hiercode.models.trials import TrainingSet
+from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
 from hiercode.runtime.usercode import UserCode
@@ -82,7 +82,7 @@ def plan_compare(config: Config, corpora: list[Corpus], parts: list[str], versio
 
 
 def _folded(config: Config, name: str, compared: Compared, corpus: Corpus, version: int) -> _Folded:
-    dataset, chosen = compared.dataset, config.comparison
+    dataset, chosen, corpus = compared.dataset, config.comparison, corpus.without_ancestors()
     if dataset.train_per_class:
         corpus = split(corpus, dataset, config.seed)
     if compared.use_test and corpus.is_test is None:
@@ -129,18 +129,19 @@ def _tokenised(dataset: _Folded) -> Documents:
 def _score(shared: tuple[Corpus, Documents, int], unit: _Unit) -> Arrays:
     """One record, with a field for each metric."""
     (corpus, documents, seed), held = shared, unit.held_out
+    is_multilabel = corpus.is_multilabel
     training, test, labels = corpus.take(~held), corpus.take(held), sorted(corpus.label_sizes())
     if unit.method is None:
-        scores, unconverged = trivial_scores(training, test, labels, corpus.is_multilabel), 0
+        scores, unconverged = trivial_scores(training, test, labels, is_multilabel), 0
     else:
         try:
             for code in unit.user_code:
                 code.load()  # a scheme is a name by now, and this process must find the same function by it
-            fitting = TrainingSet(training, seed, None, documents.take(~held), corpus.is_multilabel)
-            guesses, unconverged = methods.guess(unit.method, fitting, documents.take(held))
+            fitting = TrainingSet(training, seed, None, documents.take(~held), is_multilabel)
+            guesses, tops, unconverged = methods.guess(unit.method, fitting, documents.take(held))
         except HiercodeError as error:
             raise type(error)(f"{unit.place}: {error}") from error
-        scores = score(test, guesses, labels, corpus.is_multilabel)
+        scores = score(test, guesses, tops, labels, is_multilabel)
     scores[_UNCONVERGED] = unconverged
     return {unit.key: np.array(tuple(scores.values()), dtype=[(metric, np.float64) for metric in scores])}
 

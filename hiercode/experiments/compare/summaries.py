@@ -27,7 +27,12 @@ def main_metrics(result: Result) -> list[str]:
     """Those that are shown. Every dataset has the first."""
     kinds = set(distinct(result.rows("datasets"), "kind"))
     if "multi-label" in kinds:
-        return ["micro_f1", "macro_f1", "hamming_loss", *["jaccard"] * ("hierarchical" in kinds)]
+        return [
+            "micro_f1",
+            "macro_f1",
+            "hamming_loss",
+            *(["jaccard"] if result.rows("scores", metric="jaccard") else []),
+        ]
     return [*["jaccard"] * ("hierarchical" in kinds), "accuracy", "macro_f1"]
 
 

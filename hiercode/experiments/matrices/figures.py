@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy import stats
 
 from hiercode.core.arrays import Array
-from hiercode.report.figures import COLOURS, Plot, add_title, legend_below, log_scale, panels, series
+from hiercode.report.figures import COLOURS, Plot, add_title, at_column_width, legend_below, log_scale, panels, series
 from hiercode.report.results import Result, Rows
 
 BINS = 1000
@@ -61,8 +61,8 @@ def _figure_1(result: Result) -> Plot:
     spread.errorbar(m, _column(rows, "mean"), _column(rows, "std"), capsize=2, **series(0))
     spread.set(title="(b) Mean ± standard deviation", ylabel="Jaccard score")
     _beta_parameters(shape, m, rows)
-    for axes in (scores, shape):
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=2, columnspacing=1, fontsize="small")
+    for axes, columns in ((scores, 2), (shape, 1 if at_column_width() else 2)):
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=columns, columnspacing=1, fontsize="small")
     for axes in (scores, spread, shape):
         axes.set_xlabel("columns, m")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
