@@ -111,6 +111,7 @@ whole-space: $(RESULTS)/whole-space/report/index.html ## Score all 68,719,476,73
 bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accuracy, each beside its baseline
 	$(VENV)/bin/python scripts/bench.py
 	$(VENV)/bin/python scripts/trust.py
+	$(VENV)/bin/python scripts/encoders.py
 	$(VENV)/bin/python scripts/peers.py
 
 # PECOS needs older NumPy and SciPy than we do, and its linear models none of the PyTorch that it would bring.

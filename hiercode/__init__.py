@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hiercode.api import load_model, run, train
     from hiercode.core.errors import HiercodeError
     from hiercode.estimators.coding import CodingMatrixClassifier
+    from hiercode.estimators.encoder import TextEncoder
     from hiercode.estimators.paths import SeveralPathsClassifier
     from hiercode.estimators.rivals import BoosTexter, BpMLL
     from hiercode.estimators.scores import hierarchical_jaccard, hierarchical_jaccard_scorer
@@ -25,6 +26,7 @@ __all__ = [
     "HiercodeError",
     "SeveralPathsClassifier",
     "TermWeighter",
+    "TextEncoder",
     "WeightedBinaryRelevance",
     "hierarchical_jaccard",
     "hierarchical_jaccard_scorer",
@@ -37,7 +39,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use, as scikit-learn takes seconds to load and most commands start without it."""
     if name in __all__:
-        estimators = (f"estimators.{module}" for module in ("scores", "coding", "weighting", "paths", "rivals"))
+        estimators = (
+            f"estimators.{module}" for module in ("scores", "coding", "weighting", "paths", "encoder", "rivals")
+        )
         for module in ("core.errors", "api", "models.classifier", *estimators):
             if found := getattr(import_module(f"hiercode.{module}"), name, None):
                 return found

@@ -42,7 +42,8 @@ File = str | PathLike[str]
 def load_config(name: str | None, overrides: Settings, usual: str | None = None) -> Config:
     """With neither a config nor data, use the `usual` config, or the demo if its corpus is missing."""
     base = read_config(find_config(name)) if name else {}
-    if not name and "dataset.data" not in overrides:
+    has_classes = usual is None and overrides.keys() & {"dataset.hierarchy", "dataset.class_names"}
+    if not name and "dataset.data" not in overrides and not has_classes:
         if usual is None:
             raise ConfigError("Name the documents with --data FILE, or with --config.")
         base = read_config(bundled_folder() / f"{usual}.yaml")
@@ -183,11 +184,14 @@ def report(top: Path, out: Path | None = None, column_width: bool = False, title
 
 
 def train(
-    documents: Any,
+    documents: Any = None,
     labels: Iterable[Any] | str | None = None,
     *,
     validation: Any = None,
     hierarchy: File | None = None,
+    encoder: File | None = None,
+    class_names: File | None = None,
+    names: bool | None = None,
     text_column: str | Sequence[str] | None = None,
     label_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
@@ -216,6 +220,7 @@ def train(
     Parameters
     ----------
     documents : texts, records or a data frame; or ready-made features, as an array or a sparse matrix.
+        None makes a first model from the classes' names, which takes `encoder` and `hierarchy` or `class_names`.
     labels : for each document a label, or a list or set of labels; or the name of the field that holds them.
         None looks for that field by its usual names.
     validation : documents that take the place of folds: a pair `(documents, labels)`, or records with labels.
@@ -241,7 +246,9 @@ def train(
         "id_column": id_column,
     }
     reading |= {"label_names": label_names, "label_separator": label_separator, "path_separator": path_separator}
+    reading["class_names"] = class_names
     recipe = {"metric": metric, "code": code, "m": m, "decoder": decoder, "scheme": scheme, "terms": terms, "c": c}
+    recipe |= {"encoder": encoder, "names": names}
     recipe |= {"solver": solver, "like": like, "min_score": min_score, "labels": label_kind(single_label, multi_label)}
     dataset, asked = Dataset(**_checked("dataset", reading)), ModelOptions(**_checked("model", recipe))
     is_multilabel = resolved(asked).labels == "multi"
@@ -271,8 +278,10 @@ def _checked(section: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def load_model(path: File) -> "Classifier":
+def load_model(path: File, *, encoder: File | None = None) -> "Classifier":
     """Open a model file of any release. It holds only numbers and text, so loading runs no code.
+
+    `encoder` names a copy of the model's encoder, if it has one and that has moved.
 
     Examples
     --------
@@ -282,19 +291,21 @@ def load_model(path: File) -> "Classifier":
     """
     from hiercode.models import classifier, modelfile
 
-    return classifier.Classifier(modelfile.load_model(Path(path)))
+    return classifier.Classifier(modelfile.open_model(Path(path), os.fspath(encoder) if encoder else None))
 
 
-def predict(config: Config, top_k: int | None, extras: "Extras") -> "Iterator[Rows]":
+def predict(config: Config, top_k: int | None, extras: "Extras", workers: Workers) -> "Iterator[Rows]":
     """Batches of rows, the header first."""
     from hiercode.models import answering, modelfile, predicting
 
     assert config.model.file
-    answerer = answering.Answerer(modelfile.load_model(config.model.file), config.answering, top_k)
+    answerer = answering.Answerer(
+        modelfile.open_model(config.model.file, config.model.encoder, workers), config.answering, top_k
+    )
     return predicting.predict(answerer, config.dataset, extras)
 
 
-def evaluate(config: Config, per_class: bool, out: Path | None) -> "Rows":
+def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers) -> "Rows":
     """The metrics or the table of classes. With `out`, the whole analysis is left there."""
     from hiercode.models import answering, evaluating, modelfile
 
@@ -302,11 +313,13 @@ def evaluate(config: Config, per_class: bool, out: Path | None) -> "Rows":
         from hiercode.experiments import runner
         from hiercode.report.results import Result
 
-        runner.run_experiment("evaluate", config, out, runner.Conditions())
+        runner.run_experiment("evaluate", config, out, runner.Conditions(workers))
         rows = Result.open(out).rows("classes" if per_class else "metrics")
         return [list(rows[0]), *(list(row.values()) for row in rows)]
     assert config.model.file
-    answerer = answering.Answerer(modelfile.load_model(config.model.file), config.answering)
+    answerer = answering.Answerer(
+        modelfile.open_model(config.model.file, config.model.encoder, workers), config.answering
+    )
     evaluation = evaluating.Evaluation(answerer, evaluating.read_labelled(answerer.model, config.dataset))
     return evaluation.class_table() if per_class else evaluation.metric_table()
 
@@ -324,6 +337,18 @@ def audit_data(config: Config, workers: Workers, force: bool) -> "Rows":
     corpus = load_as_drawn(config.dataset, config.seed)
     training = corpus if corpus.is_test is None else corpus.take(~corpus.is_test)
     return audit(training, config.model, config.seed, workers, force)
+
+
+def describe_cache(clear: bool) -> str:
+    from hiercode.features.encoders import cache
+
+    if clear:
+        cache.clear()
+    path = cache.cache_file()
+    return (
+        f"{path}: {(path.stat().st_size if path.exists() else 0) / 1e6:,.1f} MB of at most "
+        f"{cache.most_bytes() // 10**6:,}."
+    )
 
 
 def list_corpora() -> "Table":

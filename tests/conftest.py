@@ -10,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hiercode.cli import main
+from hiercode.core.errors import HiercodeError
+from hiercode.features.encoders.files import Encoder
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -27,6 +29,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("HIERCODE_DATA", str(tmp_path / "corpora"))
     monkeypatch.setattr(sys, "path", list(sys.path))  # naming a module adds its folder
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("HIERCODE_CACHE", str(tmp_path.with_name(f"{tmp_path.name}-cache")))
 
 
 @pytest.fixture
@@ -38,6 +41,21 @@ def real(monkeypatch):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not under $HIERCODE_DATA")
         monkeypatch.setenv("HIERCODE_DATA", str(REAL_DATA))
         return REAL_DATA / name
+
+    return find
+
+
+@pytest.fixture
+def pretrained(monkeypatch):
+    """Finds an encoder, on this disk or on the hub. Its absence is a skip, but in CI a failure."""
+
+    def find(name):
+        with monkeypatch.context() as outside:
+            outside.delenv("no_proxy")
+            try:
+                return Encoder.open(name)
+            except HiercodeError as error:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
     return find
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from conftest import csv_files, write
+from conftest import csv_files, write, write_documents
 from processes import WEIGHT, hiercode, started, wait_for_progress, wait_until
 
 import hiercode as package
@@ -67,6 +67,16 @@ def test_a_model_from_a_cluster_is_the_same(cli, dask):
     dask.add_worker(threads=2)
     for name, where in (("here", "--jobs 1"), ("there", f"--scheduler {dask.address}")):
         cli(f"train --config demo --terms words --c 1 --model {name} {where}")
+    assert Path("here").read_bytes() == Path("there").read_bytes()
+
+
+def test_workers_encode(cli, dask, pretrained):
+    pretrained("minilm")
+    write_documents("d.csv")
+    dask.add_worker(threads=2)
+    for name, where in (("here", "--jobs 1"), ("there", f"--scheduler {dask.address}")):
+        cli("cache --clear")
+        cli(f"train --data d.csv --terms none --c 1 --encoder minilm --model {name} {where}")
     assert Path("here").read_bytes() == Path("there").read_bytes()
 
 

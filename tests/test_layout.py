@@ -31,6 +31,7 @@ USERS = {
     "tqdm": ["runtime"],
     "matplotlib": ["report", "experiments"],
     "sklearn.svm": ["learning"],
+    "sentence_transformers": ["features"],
 }
 
 

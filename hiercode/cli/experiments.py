@@ -44,6 +44,7 @@ _learning = together(
     ),
     setting("--parameter", "svm.parameters", "One of the learner's, as in kernel=linear.", "NAME=VALUE", multiple=True),
 )
+_encoder = setting("--encoder", "features.encoder", options.ENCODER_HELP, "NAME|DIR")
 _sizes = setting("--m", "coding.m", "Columns in a matrix: 5, 1-8, 3,4,7 or all.", "SIZES")
 _validation_folds = setting(
     "--folds", "coding.folds", "Folds of the training documents, for choosing a matrix (default 5).", "N"
@@ -65,7 +66,7 @@ _scoring = together(
     _validation_folds,
 )
 
-enumerate_ = _experiment("enumerate", "Score every coding matrix of the given sizes.", _sizes, _scoring)
+enumerate_ = _experiment("enumerate", "Score every coding matrix of the given sizes.", _sizes, _scoring, _encoder)
 sample = _experiment(
     "sample",
     "Score coding matrices drawn uniformly.",
@@ -74,6 +75,7 @@ sample = _experiment(
     setting("--pool", "coding.pool", "Columns to draw and train where there are too many to list (default 200).", "N"),
     setting("--confidence", "coding.confidence", "Of the intervals (default 0.95).", "LEVEL"),
     _scoring,
+    _encoder,
 )
 search = _experiment(
     "search",
@@ -83,6 +85,7 @@ search = _experiment(
     setting("--space", "search.space", "leaves (default), or the paper's listed columns: paper.", "NAME"),
     setting("--decoder", "search.decoder", "vote, hamming, linear, hinge, exponential or MODULE:FUNCTION.", "NAME"),
     _validation_folds,
+    _encoder,
 )
 weight = _experiment(
     "weight",
@@ -119,6 +122,7 @@ weight = _experiment(
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: results/<config>/compare.")
 @setting("--folds", "comparison.folds", "Default 3.", "N")
 @setting("--repeats", "comparison.repeats", "Default 5.", "N")
+@_encoder
 @together(options.seed_option, options.running)
 @click.pass_obj
 def compare(invocation: Invocation, config_name: str, out: Path | None, **running: Any) -> None:

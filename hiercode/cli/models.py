@@ -17,6 +17,8 @@ _model = setting("--model", "model.file", "The model file.", "FILE", required=Tr
 _answering = together(
     setting("--back-off", "answering.back_off", "Climb to a parent class until the probability is at least P.", "P"),
     setting("--precision", "answering.precision", "Answer only where validation supports a precision of P.", "P"),
+    setting("--encoder", "model.encoder", "A copy of the model's encoder, if that has moved.", "NAME|DIR"),
+    options.jobs_option,
 )
 
 
@@ -45,6 +47,8 @@ def _own_files(invocation: Invocation) -> "Config":
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge or exponential.", "NAME")
 @options.recipe
 @setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")
+@setting("--class-names", "dataset.class_names", "A class and its description on each row, as evidence.", "FILE")
+@setting("--names/--no-names", "model.names", "Whether to try class names as evidence (default: with an encoder).")
 @setting("--like", "model.like", "Take this model's recipe, and search for none.", "MODEL")
 @setting("--min-score", "model.min_score", "Fail, and keep the old model, if the new one validates worse.", "X")
 @click.option("--single-label", is_flag=True, help="Leave out the rows that have several labels.")
@@ -92,12 +96,13 @@ def train(
     multiple=True,
 )
 @click.pass_obj
-def predict(invocation: Invocation, top_k: int | None, **extras: Any) -> None:
+def predict(invocation: Invocation, top_k: int | None, jobs: int | None, **extras: Any) -> None:
     """Write id,label,score as CSV, a row per document."""
     from hiercode import api
     from hiercode.models.predicting import Extras
+    from hiercode.runtime.workers import Workers
 
-    for rows in api.predict(_own_files(invocation), top_k, Extras(**extras)):
+    for rows in api.predict(_own_files(invocation), top_k, Extras(**extras), Workers(jobs)):
         write_csv(rows)
 
 
@@ -107,11 +112,12 @@ def predict(invocation: Invocation, top_k: int | None, **extras: Any) -> None:
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write the errors here, for `report`.")
 @together(_answering, options.verbosity, options.reading_labels, options.reading_texts)
 @click.pass_obj
-def evaluate(invocation: Invocation, per_class: bool, out: Path | None) -> None:
+def evaluate(invocation: Invocation, per_class: bool, out: Path | None, jobs: int | None) -> None:
     """Write metric,value as CSV, for labelled documents."""
     from hiercode import api
+    from hiercode.runtime.workers import Workers
 
-    write_csv(api.evaluate(_own_files(invocation), per_class, out))
+    write_csv(api.evaluate(_own_files(invocation), per_class, out, Workers(jobs)))
 
 
 @click.command()
@@ -125,4 +131,14 @@ def inspect(model: Path, top_k: int) -> None:
     click.echo("\n".join(api.inspect(model, top_k)))
 
 
-COMMANDS = (train, predict, evaluate, inspect)
+@click.command()
+@click.option("--clear", is_flag=True, help="Empty it.")
+@options.debug_option
+def cache(clear: bool) -> None:
+    """Show the cache of encoded texts, or empty it."""
+    from hiercode import api
+
+    click.echo(api.describe_cache(clear))
+
+
+COMMANDS = (train, predict, evaluate, inspect, cache)

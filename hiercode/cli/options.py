@@ -130,14 +130,21 @@ running = together(
     click.option("--force", is_flag=True, help="Run again what is finished."),
     verbosity,
 )
+ENCODER_HELP = "A pretrained sentence encoder: minilm, a name on Hugging Face or a folder."
 recipe = together(
+    setting("--encoder", "model.encoder", ENCODER_HELP, "NAME|DIR"),
     setting(
         "--scheme",
         "model.scheme",
         "Term weights, fitted for each SVM, as in rrfl, 'sidf*sqrt(rf)' or any that weight takes.",
         "NAME",
     ),
-    setting("--terms", "model.terms", "words, or rich: also word pairs, marks and runs of characters.", "NAME"),
+    setting(
+        "--terms",
+        "model.terms",
+        "words; rich: also word pairs, marks and runs of characters; or none, with an encoder.",
+        "NAME",
+    ),
     setting("--c", "model.c", "The cost of errors.", "NUMBER"),
 )
 reading_texts = together(

@@ -90,6 +90,8 @@ def convert(key: str, node: Node, folder: Path, kind: Any = None) -> Any:
             return node.untrimmed if node.untrimmed.strip(" ") else value or "space"
         if key == "dataset.path_separator" and value is not None:
             return (node.untrimmed or value) if value else "space"  # a label's tabs and line breaks become spaces
+        if key.endswith(".encoder") and value and resolve_path(value, folder).is_dir() and value != "minilm":
+            return str(resolve_path(value, folder).absolute())
         if key.endswith(".scheme") and value:
             return str(Scheme.parse(value, folder))
         return _code(value, folder) if key.endswith(".code") and value else value

@@ -97,7 +97,7 @@ def build_config(settings: Settings) -> Config:
         )
     if sections["comparison"].datasets and not (dataset.corpus or dataset.data):
         return Config(name=settings["name"], seed=settings.get("seed", 0), given=tuple(settings), **sections)
-    if bool(dataset.corpus) == bool(dataset.data):
+    if bool(dataset.corpus) == bool(dataset.data) and not dataset.has_classes_alone:
         raise ConfigError(
             "Give the data in one way: --data FILE, or one of dataset.data and dataset.corpus in a config."
         )
@@ -109,7 +109,7 @@ def build_config(settings: Settings) -> Config:
                 )
     if bool(dataset.train_per_class) != bool(dataset.test_per_class):
         raise ConfigError("Set dataset.train_per_class and dataset.test_per_class together, or neither.")
-    name = settings.get("name") or dataset.corpus or _stem(dataset.data)
+    name = settings.get("name") or dataset.corpus or _stem(dataset.data or dataset.hierarchy or dataset.class_names)
     if dataset.corpus == "demo" and "demo" not in name:
         name = f"demo-{name}"  # synthetic results must never pass for real ones
     return Config(name=name, seed=settings.get("seed", 0), given=tuple(settings), **sections)

@@ -48,6 +48,7 @@ class Dataset:
     test: Path | None = None
     hierarchy: Path | None = None
     label_names: Path | None = None
+    class_names: Path | None = None
     features: Path | None = None
     test_features: Path | None = None
     validation: Path | None = None
@@ -66,6 +67,10 @@ class Dataset:
     path_separator: str | None = None
     label_separator: str | None = None
 
+    @property
+    def has_classes_alone(self) -> bool:
+        return not (self.corpus or self.data) and bool(self.hierarchy or self.class_names)
+
     def files(self) -> dict[str, Path]:
         return {role: value for role, value in vars(self).items() if isinstance(value, Path)}
 
@@ -77,6 +82,7 @@ class Features:
     min_documents: int = 1
     vocabulary: Literal["full", "paper"] | int = "full"
     normalise: bool = True
+    encoder: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,9 @@ class Weighting:
 class RecipeOptions:
     """What `train` and a method of `compare` are both told."""
 
-    terms: Literal["words", "rich"] | None = None
+    terms: Literal["words", "rich", "none"] | None = None
+    encoder: str | None = None
+    names: bool | None = None  # whether the classes' names are evidence
     code: str | None = None
     m: int | None = None
     decoder: DecoderName | UserCode | None = None

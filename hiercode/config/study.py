@@ -15,7 +15,7 @@ _DATASET_KEYS = ("name", "config", "use_test", *(field.name for field in fields(
 _METHOD_KEYS = [key.removeprefix("method.") for key in METHOD_TYPES]
 # What each kind of method has no use for.
 _UNUSED = {
-    "baseline": ("learner", "scheme", "code", "m", "decoder", "c", "solver", "tune"),
+    "baseline": ("encoder", "names", "learner", "scheme", "code", "m", "decoder", "c", "solver", "tune"),
     "learner": ("c", "solver"),
     "tune": ("counts", "lead_weight", "threshold", "at_least_one"),
 }

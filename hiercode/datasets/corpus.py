@@ -32,6 +32,7 @@ class Corpus:
     remarks: tuple[str, ...] = ()  # for `data check`, on what the reader left out
     readers_version: int = 1  # the earliest that reads these files as today's does
     places: list[str] = field(default_factory=list)  # in the user's file, such as "line 7"; empty for a named corpus
+    descriptions: dict[ClassPath, str] = field(default_factory=dict)  # from --class-names
 
     def __len__(self) -> int:
         return len(self.ids)

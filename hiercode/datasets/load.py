@@ -7,14 +7,17 @@ import numpy as np
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError, counted
+from hiercode.core.hierarchy import Hierarchy
 from hiercode.core.splits import hold_out
 from hiercode.datasets import corrections
+from hiercode.datasets.classnames import with_descriptions
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import with_width
 from hiercode.datasets.formats.classfolders import document_files
 from hiercode.datasets.named import catalog, demo
 from hiercode.datasets.named.odp import read_odp
 from hiercode.datasets.named.reuters import read_reuters
+from hiercode.datasets.taxonomy import Taxonomy, read_taxonomy
 from hiercode.datasets.userfiles import read_for_model, read_user_corpus
 from hiercode.runtime.files import digest, file_digest, json_bytes
 from hiercode.runtime.notices import notice
@@ -23,7 +26,19 @@ from hiercode.runtime.textfiles import STDIN, reading, standard_input
 
 def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
     """`multilabel` is what the caller can use: a document may then have no label."""
-    dataset = _located(dataset)
+    corpus = _read(_located(dataset), multilabel)
+    return with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+
+
+def without_documents(dataset: Dataset) -> Corpus:
+    """The classes of a taxonomy or of a file of descriptions, and nothing else."""
+    taxonomy = read_taxonomy(dataset.hierarchy) if dataset.hierarchy else Taxonomy(Hierarchy(((),)), {})
+    reading = {"bare_names": dataset.hierarchy is not None, "class_ids": taxonomy.ids}
+    corpus = Corpus(str(dataset.hierarchy or dataset.class_names), [], [], [], taxonomy.tree, reading=reading)
+    return with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+
+
+def _read(dataset: Dataset, multilabel: bool) -> Corpus:
     match dataset.corpus:
         case "odp":
             return read_odp(catalog.locate("odp"), dataset.topics)
@@ -39,6 +54,8 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
 
 
 def _located(dataset: Dataset) -> Dataset:
+    if dataset.has_classes_alone:
+        raise ConfigError("Name the documents with --data FILE. Only 'hiercode train' can do without.")
     if not (dataset.corpus or dataset.data):
         raise ConfigError("This config lists 'datasets', which only 'hiercode compare' reads. Add --data FILE.")
     return catalog.as_files(dataset) if dataset.corpus in catalog.AS_FILES else dataset
@@ -54,7 +71,7 @@ def load_validation(dataset: Dataset, training: Corpus, multilabel: bool) -> Cor
     """The documents of --validation or --validation-key, in terms of the training classes."""
     if not (dataset.validation or dataset.validation_key):
         return None
-    dataset = _located(dataset)
+    dataset = dataset if dataset.has_classes_alone else _located(dataset)
     if not (dataset.validation or dataset.data):
         raise ConfigError(f"The corpus {dataset.corpus} has no keys. Give --validation FILE.")
     if bool(dataset.features) != bool(dataset.validation_features):
@@ -73,7 +90,7 @@ def load_validation(dataset: Dataset, training: Corpus, multilabel: bool) -> Cor
 
 def fingerprint(dataset: Dataset, skips_pipes: bool = False) -> str:
     """A hash of every input's content, and of no path."""
-    dataset = _located(dataset)
+    dataset = dataset if dataset.has_classes_alone else _located(dataset)
     inputs = {role: path for role, path in dataset.files().items() if not (skips_pipes and is_pipe(path))}
     if dataset.corpus in catalog.DOWNLOADS:
         inputs["corpus"] = catalog.locate(dataset.corpus)

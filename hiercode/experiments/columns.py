@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hiercode.coding.columns import with_fixed_sign
-from hiercode.config.schema import Config
+from hiercode.config.schema import Config, RecipeOptions
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.errors import DataError, some
 from hiercode.core.hierarchy import Hierarchy
@@ -13,11 +13,13 @@ from hiercode.core.splits import assign_folds
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.experiment import note_unconverged, term_source
 from hiercode.experiments.stages import Stage, Stages
-from hiercode.features.source import ReadyMade
+from hiercode.features.encoded import Encoding
+from hiercode.features.source import FeatureSource, ReadyMade
 from hiercode.learning.fitting import Learner
 from hiercode.learning.problems import ColumnProblems
 from hiercode.learning.solvers import Solver, svm_solver
 from hiercode.learning.svm import Svm
+from hiercode.models.training import encoder_for
 from hiercode.runtime.files import digest
 from hiercode.runtime.notices import notice
 
@@ -55,12 +57,15 @@ class Fold(NamedTuple):
 class Folds:
     """A split corpus as features: for testing, and for validating on the training documents alone."""
 
-    def __init__(self, corpus: Corpus, classes: Array, config: Config) -> None:
+    def __init__(self, corpus: Corpus, classes: Array, config: Config, stages: Stages) -> None:
         """`classes` holds each training document's row of the code."""
         assert corpus.is_test is not None
         documents, features = corpus.documents(), corpus.features
         self._training, self._test = documents.take(~corpus.is_test), documents.take(corpus.is_test)
-        self._source = term_source(config.features) if features is None else ReadyMade(features.shape[1])
+        self._source: FeatureSource = term_source(config.features) if features is None else ReadyMade(features.shape[1])
+        if encoder := encoder_for(corpus, RecipeOptions(encoder=config.features.encoder)):
+            self._source = Encoding(encoder)
+            documents.vectors(encoder, stages.workers, stages.count_progress)
         self._classes, self._count = classes, config.coding.folds
 
     def for_testing(self) -> list[Fold]:

@@ -11,6 +11,7 @@ from hiercode.core.errors import HiercodeError, some
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import fingerprint, load_corpus
 from hiercode.experiments.stages import Stages
+from hiercode.features.encoders.files import Encoder
 from hiercode.features.tfidf import TfIdf
 from hiercode.learning.solvers import NamedLearner, Solver
 from hiercode.report.results import Result
@@ -138,6 +139,8 @@ class Experiment(ABC):
         identity: dict[str, Any] = {"command": self.name, "version": self.version, "seed": config.seed}
         for section in ("dataset", "features", "svm"):
             identity[section] = {key: value for key, value in sections[section].items() if counts(section, key)}
+        if config.features.encoder:
+            identity["features"]["encoder"] = Encoder.open(config.features.encoder).checksum
         for dotted in self.settings:
             section, key = dotted.split(".")
             if counts(section, key):
@@ -148,10 +151,13 @@ class Experiment(ABC):
 
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         """For the report, from the config in run.json."""
-        shown = {"seed": stored["seed"]} | stored["features"]
+        features = {key: value for key, value in stored["features"].items() if key != "encoder"}
+        if encoder := stored["features"].get("encoder"):
+            features = {"encoder": encoder}
+        shown = {"seed": stored["seed"]} | features
         shown |= {f"SVM {key}": value for key, value in stored["svm"].items() if key in ("c", "loss", "solver")}
         if learner := stored["svm"].get("learner"):
-            shown = {"seed": stored["seed"], **stored["features"], "learner": learner, **stored["svm"]["parameters"]}
+            shown = {"seed": stored["seed"], **features, "learner": learner, **stored["svm"]["parameters"]}
         if stored["dataset"]["corpus"] == "reuters":
             shown |= {key: stored["dataset"][f"reuters_{key}"] for key in ("labels", "text")}
         return shown
@@ -181,8 +187,8 @@ def term_source(features: Features, paper_size: int | None = None) -> TfIdf:
     )
 
 
-def note_ignored_settings(command: str, config: Config, remedy: str) -> None:
-    if ignored := [key for key in config.given if key.startswith(("svm.", "features."))]:
+def note_ignored_settings(command: str, config: Config, remedy: str, used: str = "") -> None:
+    if ignored := [key for key in config.given if key.startswith(("svm.", "features.")) and key != used]:
         notice(f"{command} ignores {some(ignored, 10)}, the settings of the papers' experiments. {remedy}")
 
 

@@ -60,6 +60,11 @@ class Stages:
     def pause(self) -> None:
         self.stopper.check()
 
+    def count_progress(self) -> None:
+        """For work that is saved outside the checkpoints."""
+        self.stopper.note_progress()
+        self.stopper.check()
+
     def run(self, stage: Stage) -> Arrays:
         path = self._path(stage.name)
         done, merged = _load(path)

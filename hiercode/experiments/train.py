@@ -9,9 +9,10 @@ from hiercode.coding import codes
 from hiercode.config.load import folder_name
 from hiercode.config.schema import Answering, Config
 from hiercode.datasets.corpus import Corpus
-from hiercode.datasets.load import load_as_drawn, load_validation
+from hiercode.datasets.load import load_as_drawn, load_validation, without_documents
 from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, changed_settings, note_ignored_settings
 from hiercode.experiments.stages import Stages
+from hiercode.features.encoders.files import Encoder
 from hiercode.models.answering import Answerer
 from hiercode.models.describing import recipe_cells
 from hiercode.models.evaluating import Evaluation
@@ -44,7 +45,7 @@ class Train(Experiment):
         identity = {"command": self.name, "version": self.version, "seed": config.seed}
         return identity | {
             "dataset": changed_settings(config.dataset),
-            "model": changed_settings(replace(asked, scheme=scheme, code=code)),
+            "model": changed_settings(replace(asked, scheme=scheme, code=code, encoder=None)),
         }
 
     def fingerprint(self, config: Config) -> str:
@@ -54,6 +55,8 @@ class Train(Experiment):
         inputs: list[Any] = [super().fingerprint(config)]
         if asked.code not in (None, *codes.NAMES):
             inputs.append(file_digest(Path(asked.code or "")))
+        if encoder := resolved(asked).encoder:
+            inputs.append(asdict(Encoder.open(encoder)))
         if asked.like:
             like = Like.read(replace(asked, min_score=None))
             inputs += [changed_settings(like.options), like.counting, like.own_code and like.own_code.matrix.tolist()]
@@ -72,7 +75,12 @@ class Train(Experiment):
     def read(self, config: Config) -> list[Corpus]:
         """The training and test documents, and then any for validation."""
         asked = resolved(config.model)
-        corpus = load_as_drawn(config.dataset, config.seed, asked.labels == "multi")
+        dataset = config.dataset
+        corpus = (
+            without_documents(dataset)
+            if dataset.has_classes_alone
+            else load_as_drawn(dataset, config.seed, asked.labels == "multi")
+        )
         validation = load_validation(config.dataset, corpus, asked.labels == "multi" or corpus.is_multilabel)
         return [corpus] if validation is None else [corpus, validation]
 
@@ -152,7 +160,7 @@ def _tables(config: Config, training: Training, scores: dict[str, dict[str, floa
     about, path = training.model.about, _path(config)
     trials = [
         recipe_cells(asdict(trial.recipe) | trial.rule)
-        | {"score": abs(trial.score), "chosen": trial is training.chosen}
+        | {"score": abs(trial.score) if trial.metrics else None, "chosen": trial is training.chosen}
         for trial in training.trials
     ]
     model = {

@@ -1,6 +1,6 @@
 """What every source of features does, and the source that does nothing: features that come ready-made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -8,7 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Arrays, Matrix
+from hiercode.features.encoders.encoding import encode
+from hiercode.features.encoders.files import Encoder
 from hiercode.features.terms import TermCounts, TermKind, count_terms, without_stop_words
+from hiercode.runtime.workers import Workers
 
 _HARMLESS_WIDTH = 2**16
 
@@ -28,13 +31,14 @@ class Tokenising:
 
 @dataclass(frozen=True)
 class Documents:
-    """Some rows of a collection, which is tokenised once however many folds are taken from it."""
+    """Some rows of a collection, which is tokenised and encoded once however many folds are taken from it."""
 
     name: str  # for messages
     _texts: Sequence[str]
     _features: Matrix | None = None
     _rows: Array | None = None
     _counts: dict[Tokenising, TermCounts] = field(default_factory=dict)
+    _vectors: dict[str, Array] = field(default_factory=dict)  # by the encoder's checksum
 
     def take(self, rows: Array) -> "Documents":
         """By row numbers or by a mask."""
@@ -46,6 +50,18 @@ class Documents:
             self._counts[tokenising] = tokenising.count(self._texts)
         matrix, terms = self._counts[tokenising]
         return TermCounts(self._selected(matrix), terms)
+
+    def vectors(self, encoder: Encoder, workers: Workers, after_saving: Callable[[], None] | None = None) -> Array:
+        if encoder.checksum not in self._vectors:
+            self._vectors[encoder.checksum] = encode(encoder, self._texts, workers, after_saving)
+        return self._selected(self._vectors[encoder.checksum])
+
+    def followed_by(self, others: "Documents") -> "Documents":
+        """A new collection, of the texts of both."""
+        return Documents(self.name, [*self._own_texts(), *others._own_texts()])
+
+    def _own_texts(self) -> Sequence[str]:
+        return self._texts if self._rows is None else [self._texts[row] for row in self._rows]
 
     @property
     def ready_made(self) -> Matrix:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.learning.ensemble import Ensemble, Solution
+from hiercode.learning.ensemble import Ensemble, LinearEnsemble, Solution
 from hiercode.learning.problems import Family
 from hiercode.learning.solvers import Solver
 from hiercode.learning.svm import Svm
@@ -58,6 +58,8 @@ def _solve_block(shared: tuple[Family, Solver, Callable[[Ensemble], Kept]], bloc
     problems = family.pose(block)
     solution: Solution = solver.solve(problems)
     ensemble = solution.ensemble
+    if problems.leaning is not None and isinstance(ensemble, LinearEnsemble):
+        ensemble = replace(ensemble, weights=ensemble.weights + problems.leaning.astype(ensemble.weights.dtype))
     if problems.terms is not None:
         ensemble = ensemble.widened(problems.terms, family.features.shape[1])
     return keep(ensemble), solution.unconverged

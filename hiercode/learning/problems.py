@@ -24,6 +24,8 @@ class Problems:
     normalise: bool = True  # whether rows are brought to unit length after that weighting
     weights: Array | None = None  # documents × problems: multiplies the cost of an error, as sample or class weight
     terms: Array | None = None  # where `features` keeps only some columns of the family's: those
+    documents: Array | None = None  # likewise for its rows
+    leaning: Array | None = None  # terms × problems: added to a linear SVM's weights once they are fitted
 
     def __len__(self) -> int:
         return self.signs.shape[1]
@@ -43,7 +45,8 @@ def constant_answers(signs: Array) -> Array:
 class Family(Protocol):
     """More problems than need to be in memory at once."""
 
-    features: Matrix
+    @property
+    def features(self) -> Matrix: ...
 
     def blocks(self, size: int) -> list[range]:
         """All problems in order, at most `size` together. A result may depend on this cut, so only the data may."""
@@ -71,7 +74,9 @@ class ColumnProblems:
         self.features = sparse.csr_matrix(features) if scheme else features
         self._classes, self.matrix, self._scheme = classes, matrix, scheme
         if scheme:
-            self._statistics = TermStatistics.count(self.features, sparse.eye(len(matrix), format="csr")[classes])
+            self._statistics = TermStatistics.count(
+                scheme.terms_of(self.features), sparse.eye(len(matrix), format="csr")[classes]
+            )
 
     def blocks(self, size: int) -> list[range]:
         """Neighbours that use the same classes, as siblings in the tree code do, stay together."""
@@ -118,7 +123,7 @@ class LabelProblems:
         self.features = sparse.csr_matrix(features) if scheme else features
         self._labels, self._scheme = sparse.csc_matrix(labels), scheme
         if scheme:
-            self._statistics = TermStatistics.count(self.features, labels)
+            self._statistics = TermStatistics.count(scheme.terms_of(self.features), labels)
             # The statistics keep what the scheme needs of them, so that no worker computes it again.
             scheme.factors(Cells(self._statistics, 0))
 
@@ -136,6 +141,13 @@ class LabelProblems:
         return Problems(self.features, np.where(has_label, np.int8(1), np.int8(-1)), factors, weights=weights)
 
 
+class _Siblings(NamedTuple):
+    parent: int
+    problems: LabelProblems
+    documents: Array | None
+    terms: Array | None
+
+
 class SiblingProblems:
     """Each class of a tree but the root against its siblings, on their parent's documents and those ones' terms."""
 
@@ -143,7 +155,7 @@ class SiblingProblems:
         """`members` is a sparse mask, documents × the tree's rows, that is closed under ancestors."""
         self.features = sparse.csr_matrix(features) if scheme else features
         self._members, self._parents, self._scheme = sparse.csc_matrix(members), tree.parents[1:], scheme
-        self._latest: tuple[int, LabelProblems, Array | None] | None = None
+        self._latest: _Siblings | None = None
 
     def blocks(self, size: int) -> list[range]:
         starts = np.flatnonzero(np.diff(self._parents, prepend=-1)).tolist()
@@ -154,14 +166,19 @@ class SiblingProblems:
     def pose(self, block: range) -> Problems:
         parent = int(self._parents[block.start])
         first, stop = np.searchsorted(self._parents, [parent, parent + 1]).tolist()
-        if (latest := self._latest) is None or latest[0] != parent:  # a parent's blocks come one after another
-            features, siblings, terms = self.features, self._members[:, first + 1 : stop + 1], None
-            if parent:
-                # Where a fold has none of a class's documents, any one stands in: it is on no child's side.
-                documents = np.sort(self._members[:, parent].indices) if self._members[:, parent].nnz else [0]
-                features, siblings = features[documents], siblings[documents]
-            if parent and sparse.issparse(features):
-                terms = np.union1d(np.flatnonzero(document_frequencies(features)), [0])
-                features = with_terms(features, terms)
-            latest = self._latest = parent, LabelProblems(features, siblings, self._scheme), terms
-        return replace(latest[1].pose(range(block.start - first, block.stop - first)), terms=latest[2])
+        if (latest := self._latest) is None or latest.parent != parent:  # a parent's blocks come one after another
+            latest = self._latest = self._cut_out(parent, self._members[:, first + 1 : stop + 1])
+        problems = latest.problems.pose(range(block.start - first, block.stop - first))
+        return replace(problems, documents=latest.documents, terms=latest.terms)
+
+    def _cut_out(self, parent: int, siblings: Matrix) -> _Siblings:
+        if not parent:
+            return _Siblings(parent, LabelProblems(self.features, siblings, self._scheme), None, None)
+        # Where a fold has none of a class's documents, any one stands in: it is on no child's side.
+        documents = np.sort(self._members[:, parent].indices) if self._members[:, parent].nnz else np.arange(1)
+        features, terms = self.features[documents], None
+        if sparse.issparse(features):
+            is_kept = document_frequencies(features) > 0
+            is_kept[0] = is_kept[len(is_kept) - (self._scheme.spared if self._scheme else 0) :] = True
+            features, terms = with_terms(features, np.flatnonzero(is_kept)), np.flatnonzero(is_kept)
+        return _Siblings(parent, LabelProblems(features, siblings[documents], self._scheme), documents, terms)

@@ -17,6 +17,7 @@ from hiercode.learning.candidates import Candidates, Cells
 from hiercode.learning.clustering import is_group, with_groups, without_groups
 from hiercode.learning.ensemble import Ensemble, Families
 from hiercode.learning.fitting import Learner
+from hiercode.learning.names import NO_NAMES, Names
 from hiercode.learning.problems import Family, LabelProblems, SiblingProblems
 from hiercode.weighting.schemes import Scheme
 
@@ -40,7 +41,14 @@ class Scorer:
 
     @classmethod
     def fit(
-        cls, tree: Hierarchy, code: str, features: Matrix, labels: Matrix, scheme: Scheme | None, learner: Learner
+        cls,
+        tree: Hierarchy,
+        code: str,
+        features: Matrix,
+        labels: Matrix,
+        scheme: Scheme | None,
+        learner: Learner,
+        names: Names = NO_NAMES,
     ) -> "Scorer":
         """`labels` is a sparse mask, documents × the tree's leaves."""
         grouped = with_groups(tree, features, labels, learner.solver.seed) if code == "tree" else tree
@@ -56,7 +64,7 @@ class Scorer:
                 if is_tree
                 else LabelProblems(features, members[:, 1:], scheme)
             )
-        return cls(tree, grouped, code, learner.fit(problems), int(labels.getnnz(axis=1).max()))
+        return cls(tree, grouped, code, learner.fit(names.around(problems)), int(labels.getnnz(axis=1).max()))
 
     @cached_property
     def svm_rows(self) -> Array:
@@ -147,9 +155,11 @@ class Scorer:
             parts[self.tree.subtree(row)] = 1
         else:
             node, part = int(np.argmax(self._tree_rows == row)), 1.0
-            while node and not (alone and parts.any()):
-                parts[node] = part
-                node, part = self.grouped.parents[node], part * (self.share if self.code == "levels" else 1)
+            while node:
+                parts[node], node = part, self.grouped.parents[node]
+                if alone and self.grouped.child_counts[node] > 1:  # an only child has nothing to differ from
+                    break
+                part *= self.share if self.code == "levels" else 1
         return parts[self.svm_rows]
 
 

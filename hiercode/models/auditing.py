@@ -20,6 +20,7 @@ from hiercode.learning.thresholds import calibrated
 from hiercode.models import limits
 from hiercode.models.predicting import Rows
 from hiercode.models.recipes import Recipe, search_plan
+from hiercode.models.training import encoder_for
 from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.notices import estimated, notice
 from hiercode.runtime.workers import Workers
@@ -42,7 +43,10 @@ Suspect = tuple[int, Sequence[ClassPath], float]  # a row, the labels that it sh
 def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool) -> Rows:
     """The suspect rows, most suspect first, after a header."""
     corpus = corpus.as_single_paths() or corpus
-    training = TrainingSet(corpus, seed, workers, is_multilabel=True)  # an SVM a class, even where each row has one
+    encoder = encoder_for(corpus, asked)
+    # An SVM a class, even where each row has one; and no class that has only a name.
+    seen = replace(corpus, hierarchy=corpus.hierarchy.pruned(corpus.label_sizes()))
+    training = TrainingSet(seen, seed, workers, is_multilabel=True, encoder=encoder)
     recipe = audit_recipe(training, asked)
     work = limits.estimate(training, asked, recipe, FOLDS)
     if work.refusal and not force:
@@ -51,6 +55,7 @@ def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
         f"{corpus.source}: {counted(len(training.labels), 'class')} in {FOLDS} folds; "
         f"{estimated(work.seconds / workers.cores)}."
     )
+    training.encode([], lambda: None)
     held_out = held_out_candidates(training, recipe)
     if unjudged := len(corpus) - len(held_out.rows):
         notice(f"Not judged, as no other text has their label: {counted(unjudged, 'row')}.")
@@ -74,7 +79,8 @@ def audit_recipe(training: TrainingSet, asked: ModelOptions) -> Recipe:
     shape, asked = training.shape, replace(asked, code=None, m=None)
     plain, _ = search_plan(training.corpus, asked, shape)
     rich, _ = search_plan(training.corpus, replace(asked, terms=asked.terms or "rich"), shape)
-    return rich if shape.affords(rich, plain) else replace(plain, counting="sublinear")
+    recipe = rich if shape.affords(rich, plain) else replace(plain, counting="sublinear")
+    return replace(recipe, encoder_weight=float(bool(asked.encoder)))
 
 
 def held_out_candidates(training: TrainingSet, recipe: Recipe) -> HeldOut:

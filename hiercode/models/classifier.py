@@ -17,6 +17,7 @@ from hiercode.datasets import records
 from hiercode.datasets.documents import joined_text, open_documents
 from hiercode.datasets.features import usable_features
 from hiercode.datasets.fields import has_fields
+from hiercode.features.encoded import ENCODER
 from hiercode.features.source import Documents
 from hiercode.learning.rules import Thresholding
 from hiercode.models.answering import Answerer, check_input, check_probabilities
@@ -113,6 +114,8 @@ class Classifier:
     def explain(self, document: Any, k: int = 5, *, label: Any = None) -> list[tuple[str, float]]:
         """Up to `k` words of one document that weigh most for `label`, by default its best, each with its weight.
 
+        If the model has an encoder, its weight follows as "(the encoder)".
+
         >>> [word for word, weight in model.explain("my card is gone")]
         ['card']
         """
@@ -129,7 +132,8 @@ class Classifier:
             path = self._model.rule.answers[self.classes.index(label)]
         else:
             raise ConfigError(f"The model has no class {label!r}. Choose one of its `classes`.")
-        return explain(self._model, text, features, path, k)
+        words, encoder = explain(self._model, text, features, path)
+        return words[:k] + ([] if encoder is None else [(ENCODER, encoder)])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that the commands and `load_model` read. It replaces nothing but another model.

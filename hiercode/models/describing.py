@@ -3,6 +3,7 @@
 from typing import Any
 
 from hiercode.core.errors import counted
+from hiercode.features.encoded import Encoded
 from hiercode.models.explaining import strongest_terms
 from hiercode.models.model import Model
 
@@ -16,6 +17,11 @@ def recipe_cells(about: dict[str, Any]) -> dict[str, str]:
         terms += ", sublinear"
     if about["lead_weight"] > 1:
         terms += f", title x{about['lead_weight']}"
+    if weight := about.get("encoder_weight"):
+        encoder = "encoder" if weight == 1 else f"encoder x{weight:g}"
+        terms = encoder if about["terms"] == "none" else f"{terms}, {encoder}"
+    if about.get("names"):
+        terms += ", names"
     decision = about.get("decoder") or (f"above {about['threshold']:g}" if "threshold" in about else "the best")
     if about.get("rarity"):
         decision += f" - {about['rarity']:g}/sqrt(n)"
@@ -48,7 +54,14 @@ def describe(model: Model, terms: int) -> list[str]:
         f"Recipe, with seed {about['seed']}:",
         *(f"  {name}: {value}" for name, value in recipe_cells(about).items()),
     ]
-    lines += ["", *_validation(model), "", "Strongest terms:"]
+    if isinstance(model.featuriser, Encoded):
+        encoder = model.featuriser.encoder
+        revision = f" at {encoder.revision}" if encoder.revision else ""
+        lines.append(f"  encoder: {encoder}{revision}, with the checksum {encoder.checksum}")
+    lines += ["", *_validation(model)]
+    if about["terms"] == "none":
+        return lines
+    lines += ["", "Strongest terms:"]
     for path, strongest in strongest_terms(model, terms):
         lines.append(f"  {model.hierarchy.name(path)}: {', '.join(strongest)}")
     return lines

@@ -5,9 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
 from hiercode.datasets import records
+from hiercode.datasets.classnames import with_descriptions
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.features import usable_features
+from hiercode.datasets.load import without_documents
 from hiercode.datasets.userfiles import read_for_model, read_user_corpus
 from hiercode.models.classifier import LABEL_TYPES
 
@@ -18,6 +21,11 @@ def read_documents(
     documents: Any, labels: Labels, dataset: Dataset, multilabel: bool, like: Corpus | None = None
 ) -> Corpus:
     """Validation documents are read `like` the training ones."""
+    is_empty = documents is None or (isinstance(documents, list | tuple) and not documents)
+    if is_empty and like is None and dataset.has_classes_alone:
+        return without_documents(dataset)
+    if documents is None:
+        raise DataError("Give some documents, or else an encoder with a hierarchy or class_names.")
     source = "the training data" if like is None else "the validation data"
     features = usable_features(source, documents) if records.are_features(documents) else None
     rows: list[Any] = records.as_records(documents) if features is None else [""] * features.shape[0]
@@ -26,6 +34,7 @@ def read_documents(
     table = records.as_table(source, rows)
     if like is None:
         corpus = read_user_corpus(dataset, multilabel, table)
+        corpus = with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
     else:
         corpus = read_for_model(dataset, like.hierarchy, multilabel, like.reading, table)
     if features is not None:  # rows without a label may be gone, and an id is a row's number
@@ -41,6 +50,11 @@ def _with_label_type(corpus: Corpus, rows: list[Any]) -> Corpus:
     are_the_classes = len(corpus.reading["label_columns"]) == 1 and not (
         corpus.reading["label_names"] or corpus.reading["bare_names"]
     )
-    if are_the_classes and len(types) == 1 and types <= LABEL_TYPES.keys():
+    if (
+        are_the_classes
+        and not corpus.descriptions.keys() - corpus.label_sizes().keys()
+        and len(types) == 1
+        and types <= LABEL_TYPES.keys()
+    ):
         return replace(corpus, reading=corpus.reading | {"label_type": types.pop()})
     return corpus

@@ -19,7 +19,7 @@ def of_one_kind(corpus: Corpus, labels: str | None) -> Corpus:
         )
         return corpus
     corpus = corpus.without_ancestors() if labels == "single" else corpus
-    has_one = np.array([len(own) == 1 for own in corpus.labels])
+    has_one = np.array([len(own) == 1 for own in corpus.labels], dtype=bool)
     if has_one.all() or labels == "multi":
         return corpus
     if labels is None:

@@ -21,6 +21,7 @@ MANY_LABELS = 2000
 _OVERRIDE = "--force trains all the same."
 # Rough costs in lanes, averaged over cheap and rich terms. liblinear takes about eight times as long.
 _SECONDS_AN_SVM, _SECONDS_A_VALUE = 3e-4, 3.5e-8
+_DENSE_VALUES = 100  # a document's vector costs about as much as this many terms
 _SECONDS_A_CHARACTER = 1.5e-6  # to make the features of all trials
 
 
@@ -33,8 +34,10 @@ class Work(NamedTuple):
 def estimate(training: TrainingSet, asked: ModelOptions, first: Recipe, trials: int) -> Work:
     corpus = training.corpus
     svms, share_of_documents = _size(training, first.code, first.m)
-    fits = 1 + trials * sum(1 - held.mean() for held in training.validation_masks)
+    fits = 1 + trials * sum(1 - held.mean() for held in training.validation_masks if held.any())
     seconds = fits * svms * (_SECONDS_AN_SVM + _SECONDS_A_VALUE * share_of_documents * corpus.rough_stored_values())
+    if training.encoder:  # half of the trials have its columns too; encoding gives its own estimate
+        seconds += fits / 2 * svms * _SECONDS_A_VALUE * share_of_documents * len(corpus) * _DENSE_VALUES
     if first.solver == "liblinear":
         seconds *= 8
     if corpus.features is None:

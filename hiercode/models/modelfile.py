@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from hiercode import __version__
 from hiercode.core.arrays import Arrays, Matrix
 from hiercode.core.errors import DataError, HiercodeError
 from hiercode.core.hierarchy import Hierarchy
+from hiercode.features.encoded import Encoded
 from hiercode.features.source import Featuriser, ReadyMade
 from hiercode.features.tfidf import Vectoriser
 from hiercode.learning.confidence import Support
@@ -20,6 +22,7 @@ from hiercode.models.model import Model
 from hiercode.models.storedrules import rule_from_stored, stored_rule
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
 from hiercode.runtime.textfiles import reading
+from hiercode.runtime.workers import Workers
 
 FORMAT_VERSION = 2
 _DESCRIPTION = "model.json"
@@ -88,6 +91,14 @@ def load_model(path: Path) -> Model:
     )
 
 
+def open_model(path: Path, encoder: str | None = None, workers: Workers | None = None) -> Model:
+    """Loaded, and ready to predict: with its encoder found, if it has one."""
+    model = load_model(path)
+    if isinstance(model.featuriser, Encoded):
+        return replace(model, featuriser=model.featuriser.found_at(encoder, workers or Workers()))
+    return model
+
+
 def _pack(name: str, matrix: Matrix) -> Arrays:
     return {f"{name}_{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
 
@@ -105,9 +116,10 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
     features = ensemble.weights.shape[0]
     rule = rule_from_stored(description, arrays, ensemble)
     text = description.get("text")
-    featuriser: Featuriser = (
-        Vectoriser.from_stored(text, arrays) if text else ReadyMade.from_stored(description, arrays, features)
-    )
+    terms = Vectoriser.from_stored(text, arrays) if text else None
+    featuriser: Featuriser = terms or ReadyMade.from_stored(description, arrays, features)
+    if "encoder" in description:
+        featuriser = Encoded.from_stored(description["encoder"], terms)
     if featuriser.width != features or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")
     support = Support.from_stored(arrays) if "support_cut_offs" in arrays else None

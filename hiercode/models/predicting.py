@@ -11,6 +11,7 @@ from hiercode.core.errors import DataError, counted, some
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.formats.table import Cell
+from hiercode.features.encoded import Encoded
 from hiercode.features.source import Documents
 from hiercode.models.answering import Answer, Answerer, check_input, check_probabilities
 from hiercode.models.explaining import explain
@@ -98,6 +99,7 @@ class _Layout:
     def header(self) -> list[str]:
         extras = self._extras
         optional = {"note": extras.notes, "probability": extras.probabilities, "explanation": extras.explain}
+        optional["encoder_share"] = extras.explain and isinstance(self._model.featuriser, Encoded)
         ours = [
             "id",
             "label",
@@ -130,8 +132,10 @@ class _Layout:
             cells.append(_numbers(map(answer.probabilities.__getitem__, scored)))
         if extras.explain:
             own = features[position : position + 1]
-            reasons = (explain(model, document.text, own, path, extras.explain) for path in answer.given)
-            cells.append("|".join(" ".join(word for word, _ in words) for words in reasons))
+            reasons = [explain(model, document.text, own, path) for path in answer.given]
+            cells.append("|".join(" ".join(word for word, _ in reason.words[: extras.explain]) for reason in reasons))
+            if isinstance(model.featuriser, Encoded):
+                cells.append("|".join(f"{reason.encoder_share:.2f}" for reason in reasons))
         for level in self._levels:
             cells.append("|".join(path[level] if level < len(path) else "" for path in answer.given))
         if document.cells is not None:

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 from hiercode.config.schema import RecipeOptions
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
+from hiercode.features.encoded import Encoded, Encoding
+from hiercode.features.encoders.files import Encoder
 from hiercode.features.matrices import Counting
-from hiercode.features.source import FeatureSource, ReadyMade
+from hiercode.features.source import FeatureSource, Featuriser, ReadyMade
 from hiercode.features.terms import TermKind
 from hiercode.features.tfidf import TfIdf
 from hiercode.learning.clustering import MAX_CHILDREN
@@ -25,6 +27,8 @@ TERM_KINDS: dict[str, tuple[TermKind, ...]] = {"words": ("words",), "rich": ("ph
 MAX_TERMS = 2**18
 MAX_MATRIX_CLASSES = 2000  # with more, one class a document is found without a coding matrix
 _LARGE_WORK, _MOST_WORK = 5e8, 4e9  # classes × stored values
+_USUAL_DIMENSIONS = 384
+NAME_WEIGHT = 0.7
 _RICH_FACTOR, _MOST_RICH_VALUES = 12, 1e7
 Change = dict[str, Any]  # new values for some of a recipe's fields
 
@@ -33,7 +37,7 @@ Change = dict[str, Any]  # new values for some of a recipe's fields
 class Recipe:
     """The defaults are scikit-learn's: one-vs-rest on the tf-idf of single words."""
 
-    terms: str = "words"  # a key of TERM_KINDS, or "given" for ready-made features
+    terms: str = "words"  # a key of TERM_KINDS, "given" for ready-made features, or "none" beside an encoder
     counting: Counting = "raw"
     lead_weight: int = 1
     scheme: str | None = IDF
@@ -41,6 +45,8 @@ class Recipe:
     code: str = "one-vs-rest"  # or a file's name
     m: int | None = None
     solver: SolverName = "lanes"
+    encoder_weight: float = 0  # 0 leaves the encoder out
+    names: float = 0  # their weight; 0 uses only those of the classes that have no documents
 
     @property
     def svm(self) -> Svm:
@@ -51,19 +57,26 @@ class Recipe:
         """idf is the same for every SVM, so it is applied once, before each kind of term is normalised."""
         return self.terms in TERM_KINDS and IDF in (self.scheme or "").split("*") and "@" not in (self.scheme or "")
 
-    def source(self, corpus: Corpus) -> FeatureSource:
+    def source(self, corpus: Corpus, encoder: Encoder | None = None) -> FeatureSource:
         if corpus.features is not None:
             return ReadyMade(corpus.features.shape[1])
+        if self.terms == "none":
+            assert encoder
+            return Encoding(encoder, None, self.encoder_weight)
         kinds = TERM_KINDS[self.terms]
-        return TfIdf(kinds, self.counting, self.lead_weight, max_terms=MAX_TERMS, with_idf=self._has_shared_idf)
+        terms = TfIdf(kinds, self.counting, self.lead_weight, max_terms=MAX_TERMS, with_idf=self._has_shared_idf)
+        return Encoding(encoder, terms, self.encoder_weight) if encoder and self.encoder_weight else terms
 
-    @property
-    def scheme_per_svm(self) -> Scheme | None:
+    def scheme_per_svm(self, featuriser: Featuriser) -> Scheme | None:
         """What is left of the scheme after the source's idf."""
         factors = (self.scheme or "tf").split("*")
         if self._has_shared_idf:
             factors.remove(IDF)
-        return None if factors in ([], ["tf"]) else Scheme.parse("*".join(factors))
+        if factors in ([], ["tf"]) or self.terms == "none":
+            return None
+        return replace(
+            Scheme.parse("*".join(factors)), spared=featuriser.dimensions if isinstance(featuriser, Encoded) else 0
+        )
 
 
 class Shape(NamedTuple):
@@ -73,10 +86,13 @@ class Shape(NamedTuple):
     depth: int
     classes: int
     values: int  # about how many the features of single words store
+    documents: int = 0
+    has_names: bool = False  # that are worth trying
+    can_validate: bool = True
 
     @classmethod
     def of(cls, corpus: Corpus, tree: Hierarchy, is_multilabel: bool) -> "Shape":
-        return cls(is_multilabel, int(tree.depths.max()), len(tree.leaves), corpus.rough_stored_values())
+        return cls(is_multilabel, int(tree.depths.max()), len(tree.leaves), corpus.rough_stored_values(), len(corpus))
 
     @property
     def is_large(self) -> bool:
@@ -91,10 +107,12 @@ class Shape(NamedTuple):
 
     def affords(self, recipe: Recipe, first: Recipe) -> bool:
         """On a large problem, a change is tried only if it costs no more than a minute or so, or than the first."""
-        if not self.starts_with_tree or (recipe.code, recipe.terms) == (first.code, first.terms):
+        is_no_richer = recipe.terms in (first.terms, "none")
+        if not self.starts_with_tree or (recipe.code == first.code and is_no_richer):
             return True
         values = self.values * (_RICH_FACTOR if recipe.terms == "rich" else 1)
-        fits_memory = recipe.terms == first.terms or values <= _MOST_RICH_VALUES
+        fits_memory = is_no_richer or values <= _MOST_RICH_VALUES
+        values += _USUAL_DIMENSIONS * self.documents * bool(recipe.encoder_weight)
         return fits_memory and (recipe.code == "tree" or self.classes * values <= _MOST_WORK)
 
 
@@ -103,12 +121,14 @@ def starting_recipe(corpus: Corpus, asked: RecipeOptions, usual_code: str = "one
     recipe = Recipe(scheme=asked.scheme or IDF, c=asked.c or 1.0, code=code, m=asked.m, solver=asked.solver)
     if corpus.features is not None:
         return replace(recipe, terms="given", scheme=asked.scheme)
+    if asked.terms == "none":
+        return replace(recipe, terms="none", scheme=None, encoder_weight=1.0)
     return replace(recipe, terms="rich", counting="sublinear") if asked.terms == "rich" else recipe
 
 
 def steps(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> Iterator[list[Change]]:
     """Each step is a list of alternatives, tried in turn until one helps."""
-    texts = corpus.texts if corpus.features is None else []
+    texts = corpus.texts if corpus.features is None and asked.terms != "none" else []
     is_multilabel, is_code_open = shape.is_multilabel, not (asked.code or asked.m)
     if is_code_open and shape.depth > 1 and not shape.starts_with_tree:
         yield [{"code": "tree"}]
@@ -125,12 +145,30 @@ def steps(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> Iterator[list[C
             yield [{"scheme": f"{IDF}*sqrt({factor})"}]
     if texts and not asked.terms:
         yield [{"terms": "rich", "counting": "sublinear"}]
-    if not asked.c:
-        yield [{"c": 0.3}, {"c": 3.0}] if is_multilabel else [{"c": 3.0}, {"c": 0.3}]
-    if is_code_open and shape.starts_with_tree:
-        yield [{"code": "levels" if shape.depth > 1 else "one-vs-rest"}]
+    costs: list[Change] = [] if asked.c else [{"c": 0.3}, {"c": 3.0}] if is_multilabel else [{"c": 3.0}, {"c": 0.3}]
+    yield costs
+    if asked.encoder and texts:
+        # The best recipe for terms alone comes first, so that an encoder is kept only if it beats that.
+        plain: Change = {"scheme": asked.scheme or IDF, "c": asked.c or 1.0}
+        yield [{"encoder_weight": 1.0} | plain, {"encoder_weight": 1.0}]
+    if shape.has_names:
+        yield [{"names": NAME_WEIGHT}]
+    if asked.encoder and texts:
+        yield [{"encoder_weight": 2.0}]
+        if not asked.terms and not asked.scheme:
+            yield [{"terms": "none", "scheme": None, "encoder_weight": 1.0, "counting": "raw", "lead_weight": 1}]
+        yield costs
+    if is_code_open and (shape.starts_with_tree or (asked.encoder and shape.depth > 1)):
+        other: Change = {"code": "levels" if shape.depth > 1 else "one-vs-rest"}
+        yield [other, other | {"names": 4 * NAME_WEIGHT}] if shape.has_names else [other]
 
 
 def search_plan(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> tuple[Recipe, list[list[Change]]]:
     first = starting_recipe(corpus, asked, "tree" if shape.starts_with_tree else "one-vs-rest")
-    return first, list(filter(None, steps(corpus, asked, shape)))
+    if shape.can_validate:
+        return first, list(filter(None, steps(corpus, asked, shape)))
+    # With a document a class or none, an encoder and names are most of what there is to go by.
+    if asked.encoder and not (len(corpus) or asked.terms):
+        first = replace(first, terms="none", scheme=None)
+    weight = 0.0 if not asked.encoder else 1.0 if first.terms == "none" else 2.0
+    return replace(first, encoder_weight=weight, names=NAME_WEIGHT * shape.has_names), []

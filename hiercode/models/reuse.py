@@ -11,7 +11,7 @@ from hiercode.core.hierarchy import Hierarchy
 from hiercode.learning.rules import Decoding
 from hiercode.learning.svm import SolverName
 from hiercode.models.modelfile import load_model
-from hiercode.models.recipes import TERM_KINDS
+from hiercode.models.recipes import NAME_WEIGHT, TERM_KINDS
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Like:
         stored = {key: about[key] for key in ("scheme", "c")}
         if about.get("solver") in get_args(SolverName) and asked.solver == ModelOptions.solver:
             asked = replace(asked, solver=about["solver"])
-        stored["terms"] = about["terms"] if about["terms"] in TERM_KINDS else None
+        stored["terms"] = about["terms"] if about["terms"] in (*TERM_KINDS, "none") else None
+        stored |= {"encoder": about.get("encoder"), "names": True if about.get("names") else None}
         if (labels == "multi") == model.is_multilabel:
             stored["metric"] = about["metric"]
         own_code = None
@@ -50,6 +51,8 @@ class Like:
             stored["code"] = about["code"]
         kept = {key: value for key, value in stored.items() if getattr(asked, key) is None}
         counting = {key: about[key] for key in ("counting", "lead_weight")}
+        counting["names"] = about.get("names") or NAME_WEIGHT * bool(asked.names)
+        counting["encoder_weight"] = about.get("encoder_weight") or float(bool(asked.encoder))
         return cls(replace(asked, labels=labels, **kept), counting, own_code)
 
     def matrix_for(self, tree: Hierarchy) -> Array | None:

@@ -12,9 +12,11 @@ from hiercode.config.schema import ModelOptions, RecipeOptions
 from hiercode.core.arrays import Arrays
 from hiercode.core.errors import ConfigError, DataError, HiercodeError, counted, some
 from hiercode.core.metrics import LOSSES, PRECISIONS_AT
+from hiercode.datasets.classnames import class_texts
 from hiercode.datasets.corpus import Corpus, comparable
 from hiercode.datasets.matrixfile import read_matrix
 from hiercode.datasets.userfiles import note_unseen_labels
+from hiercode.features.encoders.files import Encoder
 from hiercode.learning.clustering import MAX_CHILDREN
 from hiercode.learning.ensemble import Ensemble, LinearEnsemble
 from hiercode.learning.paths import OnePath, SeveralPaths
@@ -35,6 +37,8 @@ _HIERARCHICAL = ("hierarchical_f1", "hierarchical_precision", "hierarchical_reca
 SINGLE_LABEL_METRICS = ("jaccard", "accuracy", *_HIERARCHICAL)
 FLAT_METRICS = ("micro_f1", "macro_f1", "hamming_loss", *PRECISIONS_AT)
 
+_FEW_DOCUMENTS = 10
+
 Options = TypeVar("Options", bound=RecipeOptions)
 
 
@@ -44,6 +48,9 @@ class Checkpoints(Protocol):
 
     def pause(self) -> None:
         """The run may stop here."""
+
+    def count_progress(self) -> None:
+        """Work was saved elsewhere, so the run may stop here."""
 
 
 @dataclass(frozen=True)
@@ -64,20 +71,31 @@ class Trainer:
         like = Like.read(asked) if asked.like else None
         asked = like.options if like else asked
         corpus = of_one_kind(corpus, asked.labels)
-        self._training = training = TrainingSet(corpus, seed, None, is_multilabel=asked.labels == "multi")
+        self._training = training = TrainingSet(
+            corpus,
+            seed,
+            None,
+            is_multilabel=asked.labels == "multi",
+            encoder=encoder_for(corpus, asked),
+            uses_names=asked.names,
+        )
+        _check_classes(training)
         if like:
             training.given_matrix = like.matrix_for(training.tree)
         if validation is not None:
             validation = _checked_validation(validation, training)
         self._validator = Validator(training, _checked_metric(training, asked), asked.decoder, validation)
         self._asked = take_given_matrix(training, asked)
-        first, steps = search_plan(corpus, self._asked, training.shape)
+        first, steps = search_plan(
+            corpus, self._asked, training.shape._replace(can_validate=self._validator.documents > 0)
+        )
         self._first, self._steps = (replace(first, **like.counting), []) if like else (first, steps)
         self.work = limits.estimate(training, self._asked, self._first, 1 + len(self._steps))
 
     def run(self, workers: Workers, checkpoints: Checkpoints | None = None) -> Training:
         training, validator = self._training, self._validator
         training.workers = workers
+        training.encode(validator.given_documents, checkpoints.count_progress if checkpoints else lambda: None)
 
         def validate(recipe: Recipe) -> Trial:
             if checkpoints is None:
@@ -88,7 +106,10 @@ class Trainer:
         trials, chosen = try_recipes(self._first, self._steps, training.shape, validator, validate)
         _check_score(chosen, validator.metric, self._asked.min_score)
         if not validator.documents:
-            notice("No class has two different documents, so nothing is validated and the scores are not calibrated.")
+            reason = "No class has two different documents" if len(training.corpus) else "There are only names to go by"
+            notice(f"{reason}, so nothing is validated and the scores are not calibrated.")
+        if training.encoder and not chosen.recipe.encoder_weight:
+            notice("The encoder did not help in validation, so the model does without it.")
         if checkpoints:
             checkpoints.pause()
         return Training(self._fit(trials, chosen), trials, chosen)
@@ -98,9 +119,9 @@ class Trainer:
         recipe, learner = chosen.recipe, training.learner(chosen.recipe)
         rule: Decoding | OnePath | SeveralPaths
         if "decoder" in chosen.rule:
-            featuriser, problems = training.columns(recipe, learner)
+            featuriser, matrix, problems = training.columns(recipe, learner)
             ensemble = _as_saved(learner.fit(problems))
-            rule = Decoding(training.tree, problems.matrix, chosen.rule["decoder"])
+            rule = Decoding(training.tree, matrix, chosen.rule["decoder"])
         else:
             featuriser, scorer = training.scorer(recipe, learner)
             ensemble = _as_saved(scorer.ensemble)
@@ -109,9 +130,39 @@ class Trainer:
 
         about = {"documents": len(corpus), "seed": training.seed, "metric": self._validator.metric}
         about |= {"unconverged": learner.unconverged} | asdict(recipe) | chosen.rule
+        about["encoder"] = training.encoder.name if training.encoder and recipe.encoder_weight else None
         about |= {"validation_documents": self._validator.documents, "validation": chosen.metrics}
         rule, support = self._validator.calibrated(rule, chosen)
         return Model(corpus.hierarchy, featuriser, ensemble, rule, corpus.reading, about, support)
+
+
+def encoder_for(corpus: Corpus, asked: RecipeOptions) -> Encoder | None:
+    if asked.terms == "none" and (asked.scheme or not asked.encoder):
+        raise ConfigError("--terms none leaves only an encoder. Add --encoder minilm, and leave out --scheme.")
+    if asked.encoder and corpus.features is not None:
+        raise ConfigError(f"An encoder needs texts, and {corpus.source} comes with features. Leave out one of them.")
+    return Encoder.open(asked.encoder) if asked.encoder else None
+
+
+def _check_classes(training: TrainingSet) -> None:
+    corpus = training.corpus
+    if len(training.labels) < 2 and not len(corpus):
+        remedy = "Describe them with --class-names FILE" if training.unseen else "Add --encoder minilm"
+        raise DataError(
+            f"{corpus.source}: without documents, a model needs names that say something. {remedy}, or --data."
+        )
+    named = [corpus.hierarchy.name(path) for path in training.unseen if path in training.names]
+    if (
+        not training.names
+        and corpus.features is None
+        and np.median(training.sizes) < _FEW_DOCUMENTS
+        and class_texts(training.labels, {})
+    ):
+        notice("Most classes have few documents, so --names or --encoder minilm is likely to help.")
+    if named and len(corpus):
+        notice(f"Known by name alone, and so not validated: {some(named)}.")
+    if coded := [corpus.hierarchy.name(path) for path in training.unseen if path not in training.names]:
+        notice(f"Left out, with no documents and only a code for a name: {some(coded)}. --class-names describes them.")
 
 
 def _as_saved(ensemble: Ensemble) -> LinearEnsemble:
@@ -150,7 +201,8 @@ def try_recipes(
     trials = [first]
     for alternatives in changes:
         for change in alternatives:
-            if not shape.affords(recipe := replace(best.recipe, **change), start):
+            recipe = replace(best.recipe, **change)
+            if not shape.affords(recipe, start) or any(trial.recipe == recipe for trial in trials):
                 continue
             trials.append(validate(recipe))
             if validator.merit(trials[-1]) > validator.merit(best):
@@ -211,7 +263,7 @@ def _checked_metric(training: TrainingSet, asked: ModelOptions) -> str:
         raise DataError("--terms needs texts, and --scheme texts or counts. With these features, leave them out.")
     sizes = corpus.label_sizes()
     for problem, size in (("Only one document", 1), ("On every document", len(corpus))):
-        if names := [corpus.hierarchy.name(path) for path in training.labels if sizes[path] == size]:
+        if names := [corpus.hierarchy.name(path) for path in training.labels if 0 < sizes[path] == size]:
             notice(f"{problem}, so little can be learnt: {some(names)}.")
     return asked.metric or metrics[0]
 

@@ -1,18 +1,24 @@
 """A training corpus, and how a recipe is fitted to it or to a part of it."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from hiercode.coding import codes
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath
+from hiercode.core.metrics import label_mask
 from hiercode.core.splits import validation_masks
+from hiercode.datasets.classnames import class_texts
 from hiercode.datasets.corpus import Corpus
+from hiercode.features.encoders.files import Encoder
 from hiercode.features.source import Documents, Featuriser
 from hiercode.learning.fitting import Learner
-from hiercode.learning.problems import ColumnProblems
+from hiercode.learning.names import Names
+from hiercode.learning.problems import ColumnProblems, Family
 from hiercode.learning.scorer import CODES, Scorer
 from hiercode.learning.search import CodeChoice, build_code
 from hiercode.learning.solvers import Solver, svm_solver
@@ -21,6 +27,13 @@ from hiercode.runtime.workers import Workers
 
 # Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.
 NEGLIGIBLE_WEIGHT, NEGLIGIBLE_IF_LARGE = 0.001, 0.02
+
+
+class Featurised(NamedTuple):
+    featuriser: Featuriser
+    features: Matrix  # the documents, and then any names
+    labels: Matrix  # a mask of the same rows × labels
+    names: Names
 
 
 class TrainingSet:
@@ -33,23 +46,45 @@ class TrainingSet:
         workers: Workers | None,
         documents: Documents | None = None,
         is_multilabel: bool = False,
+        encoder: Encoder | None = None,
+        uses_names: bool | None = None,
     ) -> None:
-        """A fold of a larger corpus passes that one's tokenised `documents`, and its kind."""
+        """A fold of a larger corpus passes that one's tokenised `documents`, and its kind.
+
+        Unless `uses_names` says otherwise, a name decides nothing without an encoder or descriptions.
+        """
         self.is_multilabel = is_multilabel or corpus.is_multilabel
-        self.corpus, self.seed, self.workers = corpus.without_ancestors(), seed, workers
+        self.corpus, self.seed, self.workers, self.encoder = corpus.without_ancestors(), seed, workers, encoder
         self.documents = documents or corpus.documents()
-        sizes = self.corpus.label_sizes()
-        self.tree = codes.with_own_leaves(corpus.hierarchy, sizes)
+        sizes, tree = self.corpus.label_sizes(), corpus.hierarchy
+        self.unseen: list[ClassPath] = []  # the classes that have only a name, or only a code
+        self.names: dict[ClassPath, str] = {}
+        if corpus.features is None and (bool(encoder or corpus.descriptions) if uses_names is None else uses_names):
+            self.unseen = [tree.paths[leaf] for leaf in tree.leaves if tree.paths[leaf] not in sizes]
+            self.names = class_texts([*sizes, *self.unseen], corpus.descriptions)
+        self.tree = codes.with_own_leaves(tree, [*sizes, *self.names])
         self.labels: list[ClassPath] = codes.classes_at(self.tree, self.tree.leaves)
         self.sizes = np.array([sizes[label] for label in self.labels])
         self.mask: Matrix = self.corpus.label_matrix(self.labels)  # documents × labels
-        self.shape = Shape.of(self.corpus, self.tree, self.is_multilabel)
+        self._name_documents = Documents(corpus.source, list(self.names.values()))
         self.given_matrix: Array | None = None  # the tree's rows × columns, from a file
         self.given_solver: Solver | None = None  # in place of the recipes' SVM
 
     @cached_property
     def validation_masks(self) -> list[Array]:
+        if not len(self.corpus):
+            return [np.zeros(0, dtype=bool)]
         return validation_masks(self.corpus.labels, self.seed, originals=self.corpus.originals())
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.of(self.corpus, self.tree, self.is_multilabel)._replace(has_names=len(self.names) > 1)
+
+    def encode(self, others: Sequence[Documents], after_saving: Callable[[], None]) -> None:
+        """All texts, once and on the workers, before any recipe needs them."""
+        if self.encoder and self.workers:
+            for documents in (self.documents, *others):
+                documents.vectors(self.encoder, self.workers, after_saving)
 
     def needs_scorer(self, recipe: Recipe, decoder: Any) -> bool:
         """Whether an SVM for each class takes the place of a coding matrix and its decoder."""
@@ -61,23 +96,39 @@ class TrainingSet:
         is_text = self.corpus.features is None  # ready-made features may have any scale, so a small weight may matter
         return Learner(self.given_solver or svm_solver(recipe.svm, self.seed), self.workers, negligible * is_text)
 
-    def featurised(self, recipe: Recipe, among: Array | None) -> tuple[Featuriser, Matrix]:
+    def featurised(self, recipe: Recipe, among: Array | None) -> Featurised:
         """Here and below, all is learnt from the documents `among` ours, by default from all."""
-        fitting = self.documents if among is None else self.documents.take(among)
-        featuriser = recipe.source(self.corpus).fit(fitting)
-        return featuriser, featuriser.transform(fitting)
+        fitting, labels = (
+            (self.documents, self.mask) if among is None else (self.documents.take(among), self.mask[among])
+        )
+        unseen = set(self.unseen)
+        is_used = np.array([bool(recipe.names) or path in unseen for path in self.names], dtype=bool)
+        names = self._name_documents.take(is_used)
+        featuriser = recipe.source(self.corpus, self.encoder).fit(
+            fitting.followed_by(names) if is_used.any() else fitting
+        )
+        parts = [featuriser.transform(fitting)] if labels.shape[0] else []
+        if is_used.any():
+            parts.append(featuriser.transform(names))
+            labels = sparse.vstack([labels, label_mask([(path,) for path in self.names], self.labels)[is_used]], "csr")
+        features = (
+            parts[0]
+            if len(parts) == 1
+            else sparse.vstack(parts, "csr")
+            if sparse.issparse(parts[0])
+            else np.vstack(parts)
+        )
+        return Featurised(featuriser, features, labels, Names(int(is_used.sum()), recipe.names))
 
-    def columns(
-        self, recipe: Recipe, learner: Learner, among: Array | None = None
-    ) -> tuple[Featuriser, ColumnProblems]:
-        featuriser, features = self.featurised(recipe, among)
-        classes = self.tree.leaves[self.mask.indices if among is None else self.mask.indices[among]]
-        scheme, matrix = recipe.scheme_per_svm, self.given_matrix
+    def columns(self, recipe: Recipe, learner: Learner, among: Array | None = None) -> tuple[Featuriser, Array, Family]:
+        """With the coding matrix, and its problems."""
+        featuriser, features, labels, names = self.featurised(recipe, among)
+        classes, scheme, matrix = self.tree.leaves[labels.indices], recipe.scheme_per_svm(featuriser), self.given_matrix
         if matrix is None:
             matrix = build_code(CodeChoice(recipe.code, recipe.m), self.tree, features, classes, scheme, learner)
-        return featuriser, ColumnProblems(features, classes, matrix, scheme)
+        return featuriser, matrix, names.around(ColumnProblems(features, classes, matrix, scheme))
 
     def scorer(self, recipe: Recipe, learner: Learner, among: Array | None = None) -> tuple[Featuriser, Scorer]:
-        featuriser, features = self.featurised(recipe, among)
-        labels = self.mask if among is None else self.mask[among]
-        return featuriser, Scorer.fit(self.tree, recipe.code, features, labels, recipe.scheme_per_svm, learner)
+        featuriser, features, labels, names = self.featurised(recipe, among)
+        scheme = recipe.scheme_per_svm(featuriser)
+        return featuriser, Scorer.fit(self.tree, recipe.code, features, labels, scheme, learner, names)

@@ -77,6 +77,10 @@ class Validator:
         self.documents = len(self._corpus)
         self.noise = validation_noise(self.documents, metric, len(training.labels))
 
+    @property
+    def given_documents(self) -> list[Documents]:
+        return [documents for documents, among in self._folds if among is None]
+
     def merit(self, trial: Trial) -> float:
         """The tree code's SVMs are small and train several times faster, so it wins a close call."""
         return trial.score + self.noise if trial.recipe.code == "tree" else trial.score
@@ -94,8 +98,8 @@ class Validator:
     def _try_matrix(self, recipe: Recipe, learner: Learner) -> tuple[Settings, dict[str, float], Arrays]:
         tree, truths, folds = self._training.tree, self._corpus.classes, []
         for documents, among in self._folds:
-            featuriser, problems = self._training.columns(recipe, learner, among)
-            folds.append((problems.matrix, learner.decisions(problems, featuriser.transform(documents))))
+            featuriser, matrix, problems = self._training.columns(recipe, learner, among)
+            folds.append((matrix, learner.decisions(problems, featuriser.transform(documents))))
         decodings, metrics = {}, {}
         for decoder in self._decoders:
             decodings[decoder] = [(Decoding(tree, matrix, decoder), decisions) for matrix, decisions in folds]
@@ -143,6 +147,8 @@ class Validator:
     ) -> tuple[Decoding | OnePath | SeveralPaths, Support]:
         """With how its answers fared in validation."""
         if not trial.sample:
+            if isinstance(rule, Decoding):  # its scores are mean losses; a softmax of their sums is a fair guess
+                rule = replace(rule, sharpness=float(np.count_nonzero(rule.matrix[rule.tree.leaves], axis=1).mean()))
             return rule, Support.count(np.zeros(0), np.zeros(0, dtype=bool))
         if isinstance(rule, SeveralPaths):
             return calibrated(rule, Candidates(self._training.tree, **trial.sample), self._corpus.labels)

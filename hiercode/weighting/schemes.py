@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hiercode.core.arrays import Array
+from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import ConfigError, counted
 from hiercode.runtime.usercode import UserCode, names_code
 from hiercode.weighting.factors import FACTORS, VERSIONS
@@ -33,6 +33,7 @@ class Scheme:
     top_terms: int
     _version: str  # empty for the first
     _function: Callable[["Cells"], Any] = field(compare=False)
+    spared: int = 0  # the last columns of the features that are no terms, but an encoder's
 
     @classmethod
     def parse(cls, written: Written, beside: Path | None = None) -> "Scheme":
@@ -63,13 +64,21 @@ class Scheme:
         return f"{self}{VERSION_MARK}{self._version}" if self._version else str(self)
 
     def factors(self, cells: "Cells") -> Array:
-        """A new array, with a finite number per term."""
+        """A new array, with a finite number per column."""
         with np.errstate(all="ignore"):
             values = self._function(cells)
         factors = self._checked(values, cells) if self._rank == _USERS_OWN else np.array(values)
         if self.top_terms:
             factors[np.argsort(-factors, kind="stable")[self.top_terms :]] = 0
-        return factors
+        if not self.spared:
+            return factors
+        # The encoder takes the terms' usual factor, so that the two keep their balance.
+        usual = np.sqrt(np.average(factors**2, weights=cells.shared.frequencies + 1e-9)) or 1
+        return np.append(factors, np.full(self.spared, usual))
+
+    def terms_of(self, features: Matrix) -> Matrix:
+        """What its statistics are counted on."""
+        return features[:, : -self.spared] if self.spared else features
 
     def _checked(self, values: Any, cells: "Cells") -> Array:
         values, frequencies = np.asarray(values), cells.shared.frequencies

@@ -7,7 +7,7 @@ from hiercode.config.schema import Config, Dataset
 from hiercode.core.errors import ConfigError
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.compare import summaries
-from hiercode.experiments.compare.identity import compared_datasets, dataset_identity, method_identity
+from hiercode.experiments.compare.identity import compared_datasets, compared_methods, dataset_identity, method_identity
 from hiercode.experiments.experiment import Experiment, Headline, Plan, note_ignored_settings
 from hiercode.report.results import Result
 from hiercode.report.table import Table
@@ -36,7 +36,7 @@ class Compare(Experiment):
             "seed": config.seed,
             "folds": [chosen.folds, chosen.repeats],
             "datasets": {name: dataset_identity(compared) for name, compared in compared_datasets(config).items()},
-            "methods": {name: method_identity(method) for name, method in chosen.methods.items()},
+            "methods": {name: method_identity(method) for name, method in compared_methods(config).items()},
         }
 
     def parts(self, config: Config) -> list[str]:
@@ -46,7 +46,9 @@ class Compare(Experiment):
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
         from hiercode.experiments.compare.study import plan_compare
 
-        note_ignored_settings(self.name, config, "Give each method its own, such as 'c', 'counts' or 'learner'.")
+        note_ignored_settings(
+            self.name, config, "Give each method its own, such as 'c', 'counts' or 'learner'.", "features.encoder"
+        )
         return plan_compare(config, corpora, parts, self.version)
 
     def summary(self, result: Result) -> list[Table]:

@@ -1,11 +1,13 @@
 """What decides a dataset's folds or a method's results. Defaults are left out, so a new setting changes no key."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hiercode.coding import codes
 from hiercode.config.schema import Compared, Config, Method
 from hiercode.experiments.experiment import changed_settings
+from hiercode.features.encoders.files import Encoder
 from hiercode.runtime.files import file_digest
 from hiercode.runtime.usercode import UserCode, names_code
 from hiercode.weighting.schemes import Scheme
@@ -18,6 +20,14 @@ def compared_datasets(config: Config) -> dict[str, Compared]:
     return config.comparison.datasets or {config.name: Compared(dataset, use_test)}
 
 
+def compared_methods(config: Config) -> dict[str, Method]:
+    """--encoder goes to each that names none, but for the rivals."""
+    return {
+        name: method if method.baseline else replace(method, encoder=method.encoder or config.features.encoder)
+        for name, method in config.comparison.methods.items()
+    }
+
+
 def dataset_identity(compared: Compared) -> dict[str, Any]:
     """But for the files' content."""
     return changed_settings(compared.dataset) | {"use_test": compared.use_test}
@@ -27,6 +37,8 @@ def method_identity(method: Method) -> dict[str, Any]:
     identity = changed_settings(method)
     if method.scheme:
         identity["scheme"] = Scheme.parse(method.scheme).versioned_name
+    if method.encoder:
+        identity["encoder"] = Encoder.open(method.encoder).checksum
     if method.code and method.code not in codes.NAMES:
         identity["code"] = file_digest(Path(method.code))
     return identity | {"user_code": [code.digest for code in user_code(method)]}

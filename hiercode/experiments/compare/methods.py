@@ -18,7 +18,7 @@ from hiercode.features.source import Documents
 from hiercode.learning.rules import Decoding, Thresholding
 from hiercode.learning.solvers import NamedLearner
 from hiercode.models.model import Rule
-from hiercode.models.recipes import Recipe, Shape, search_plan, starting_recipe
+from hiercode.models.recipes import NAME_WEIGHT, Recipe, Shape, search_plan, starting_recipe
 from hiercode.models.training import metrics_for, multilabel_codes, take_given_matrix, try_recipes
 from hiercode.models.trainingset import TrainingSet
 from hiercode.models.trials import SMOOTH_DECODERS, Validator, path_rule
@@ -31,7 +31,7 @@ def suited_to(corpus: Corpus, method: Method) -> tuple[Method, list[str]]:
     if corpus.is_multilabel and method.code not in multilabel_codes(shape):
         unused.insert(0, "code")
     if corpus.features is not None:
-        unused += ["terms", "counts", "lead_weight"]
+        unused += ["terms", "counts", "lead_weight", "encoder", "names"]
     if method.metric not in metrics_for(shape):
         unused.append("metric")
     defaults = {key: getattr(Method(), key) for key in unused}
@@ -68,7 +68,7 @@ def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Gue
     asked = take_given_matrix(training, asked)
     if method.tune:
         validator = Validator(training, method.metric or metrics_for(training.shape)[0], method.decoder)
-        plan = search_plan(training.corpus, asked, training.shape)
+        plan = search_plan(training.corpus, asked, training.shape._replace(can_validate=validator.documents > 0))
         _, chosen = try_recipes(*plan, training.shape, validator, validator.validate)
         recipe, settings = chosen.recipe, chosen.rule
     else:
@@ -78,10 +78,8 @@ def guess(method: Method, training: TrainingSet, others: Documents) -> tuple[Gue
         featuriser, scorer = training.scorer(recipe, learner)
         rule = path_rule(training, scorer, settings)
         return *_answers(rule, rule.scorer.candidates(featuriser.transform(others))), learner.unconverged
-    featuriser, problems = training.columns(recipe, learner)
-    rows = Decoding(training.tree, problems.matrix, **settings).choose(
-        learner.decisions(problems, featuriser.transform(others))
-    )
+    featuriser, matrix, problems = training.columns(recipe, learner)
+    rows = Decoding(training.tree, matrix, **settings).choose(learner.decisions(problems, featuriser.transform(others)))
     guesses: Guesses = [(path,) for path in codes.classes_at(training.tree, rows)]
     return guesses, guesses, learner.unconverged
 
@@ -94,7 +92,11 @@ def _answers(rule: Rule, observed: Any) -> tuple[Guesses, Guesses]:
 
 
 def _fixed_recipe(method: Method, corpus: Corpus, asked: RecipeOptions) -> Recipe:
-    recipe = starting_recipe(corpus, asked)
+    recipe = replace(
+        starting_recipe(corpus, asked),
+        encoder_weight=float(bool(asked.encoder)),
+        names=NAME_WEIGHT * bool(method.names),
+    )
     return replace(recipe, counting=method.counts or recipe.counting, lead_weight=method.lead_weight or 1)
 
 

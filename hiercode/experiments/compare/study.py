@@ -13,14 +13,22 @@ from hiercode.core.errors import ConfigError, DataError, HiercodeError, counted,
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import fingerprint, split
 from hiercode.experiments.compare import methods
-from hiercode.experiments.compare.identity import compared_datasets, dataset_identity, method_identity, user_code
+from hiercode.experiments.compare.identity import (
+    compared_datasets,
+    compared_methods,
+    dataset_identity,
+    method_identity,
+    user_code,
+)
 from hiercode.experiments.compare.scores import score, trivial_scores
 from hiercode.experiments.compare.tables import Scores, tabulate
 from hiercode.experiments.crossvalidation import HeldOut, shared_folds
 from hiercode.experiments.experiment import Plan, Tables
 from hiercode.experiments.stages import Stage, Stages
+from hiercode.features.encoders.files import Encoder
 from hiercode.features.source import Documents, Tokenising
 from hiercode.learning.svm import DEFAULT_SVM
+from hiercode.models.training import encoder_for
 from hiercode.models.trainingset import TrainingSet
 from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
@@ -35,6 +43,7 @@ class _Unit(NamedTuple):
     place: str  # for messages
     method: Method | None  # None for the trivial one
     user_code: list[UserCode]
+    encoder: Encoder | None
     held_out: Array
 
 
@@ -49,7 +58,14 @@ class _Folded:
 
     def unit(self, name: str, method: Method | None, fold: tuple[int, int]) -> _Unit:
         key = digest(json_bytes([self.identity, method and method_identity(method), fold]))[:24]
-        return _Unit(key, f"'{name}' on {self.name}", method, user_code(method) if method else [], self.held_out[fold])
+        return _Unit(
+            key,
+            f"'{name}' on {self.name}",
+            method,
+            user_code(method) if method else [],
+            encoder_for(self.corpus, method) if method else None,
+            self.held_out[fold],
+        )
 
 
 def plan_compare(config: Config, corpora: list[Corpus], parts: list[str], version: int) -> Plan:
@@ -58,7 +74,7 @@ def plan_compare(config: Config, corpora: list[Corpus], parts: list[str], versio
     units: dict[str, dict[str, list[_Unit]]] = {}  # by dataset and method, and then in the order of the folds
     seconds = {}
     for dataset in datasets:
-        suited = {name: _suited(name, method, dataset) for name, method in config.comparison.methods.items()}
+        suited = {name: _suited(name, method, dataset) for name, method in compared_methods(config).items()}
         units[dataset.name] = {
             name: [dataset.unit(name, method, fold) for fold in dataset.held_out]
             for name, method in (suited | {TRIVIAL: None}).items()
@@ -69,7 +85,10 @@ def plan_compare(config: Config, corpora: list[Corpus], parts: list[str], versio
         scores: dict[str, Scores] = {}
         for dataset in datasets:
             by_key = {unit.key: unit for own in units[dataset.name].values() for unit in own}
-            shared = dataset.corpus, _tokenised(dataset), config.seed
+            documents = _tokenised(dataset)
+            for encoder in {unit.encoder for unit in by_key.values() if unit.encoder}:
+                documents.vectors(encoder, stages.workers, stages.count_progress)
+            shared = dataset.corpus, documents, config.seed
             title = f"{folder_name(dataset.name)[:40]} {dataset.identity[:8]}"
             results = stages.run(Stage(title, _score, shared, by_key, seconds[dataset.name]))
             scores[dataset.name] = {name: _collected(own, results) for name, own in units[dataset.name].items()}
@@ -137,7 +156,9 @@ def _score(shared: tuple[Corpus, Documents, int], unit: _Unit) -> Arrays:
         try:
             for code in unit.user_code:
                 code.load()  # a scheme is a name by now, and this process must find the same function by it
-            fitting = TrainingSet(training, seed, None, documents.take(~held), is_multilabel)
+            fitting = TrainingSet(
+                training, seed, None, documents.take(~held), is_multilabel, unit.encoder, unit.method.names
+            )
             guesses, tops, unconverged = methods.guess(unit.method, fitting, documents.take(held))
         except HiercodeError as error:
             raise type(error)(f"{unit.place}: {error}") from error

@@ -11,7 +11,7 @@ from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, 
 from hiercode.experiments.stages import Stages
 from hiercode.models.answering import Answerer
 from hiercode.models.evaluating import Evaluation, read_labelled
-from hiercode.models.modelfile import load_model
+from hiercode.models.modelfile import load_model, open_model
 from hiercode.report.results import Result
 from hiercode.report.table import Table, number
 from hiercode.runtime.files import digest, file_digest, json_bytes
@@ -47,10 +47,11 @@ class Evaluate(Experiment):
         return [read_labelled(load_model(_model_path(config)), config.dataset)]
 
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
-        (corpus,), answerer = corpora, Answerer(load_model(_model_path(config)), config.answering)
+        (corpus,), path = corpora, _model_path(config)
 
-        def run(_: Stages) -> Tables:
-            evaluation = Evaluation(answerer, corpus)
+        def run(stages: Stages) -> Tables:
+            model = open_model(path, config.model.encoder, stages.workers)
+            evaluation = Evaluation(Answerer(model, config.answering), corpus)
             return {
                 "metrics": evaluation.metric_table(),
                 "classes": evaluation.class_table(),

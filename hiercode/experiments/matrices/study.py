@@ -124,7 +124,7 @@ class _Study:
         assert corpus.is_test is not None
         train, test = corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
         classes = self.tree.rows(train.classes)
-        folds, svm = Folds(corpus, classes, self.config), self.config.svm
+        folds, svm = Folds(corpus, classes, self.config, stages), self.config.svm
         tag = f" repeat {repeat}" if repeat else ""
 
         flat = np.unique(classes)

@@ -70,7 +70,7 @@ def plan_search(config: Config, corpus: Corpus, parts: list[str], shown: str) ->
     seconds += len(sizes) * config.search.budget * chains.flip_seconds(len(train))
 
     def run(stages: Stages) -> Tables:
-        folds, seed = Folds(corpus, codes.leaf_rows(tree, train.classes), config), config.seed
+        folds, seed = Folds(corpus, codes.leaf_rows(tree, train.classes), config, stages), config.seed
         on_test = ColumnStore("training", folds.for_testing(), config.svm, seed, stages)
         on_validation = ColumnStore("validating", folds.for_validating(seed), config.svm, seed, stages)
         study = _Study(config, stages, tree, train, test, on_validation, on_test)

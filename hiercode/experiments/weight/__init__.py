@@ -32,6 +32,8 @@ class Weight(Experiment):
         After a # comes a scheme's version, or a rival's repeats.
         """
         chosen = config.weighting
+        if config.features.encoder:
+            raise ConfigError("weight compares the weights of terms, so it takes no features.encoder. Use compare.")
         repeats = chosen.baseline_repeats or chosen.repeats
         if repeats > chosen.repeats:
             raise ConfigError(f"--baseline-repeats is {repeats}, and the schemes have only {chosen.repeats}. Lower it.")

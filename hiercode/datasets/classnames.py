@@ -1,0 +1,102 @@
+"""What the classes' names and descriptions say, as a text for each class."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hiercode.config.schema import Dataset
+from hiercode.config.yamltree import Node, read_yaml
+from hiercode.core.errors import DataError, counted, some, suggest
+from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.datasets import labels
+from hiercode.datasets.classes import ClassFinder
+from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.fields import LABEL
+from hiercode.datasets.formats import open_table
+from hiercode.runtime.notices import notice
+
+_HEADINGS = {"id", "code", "name", *(name for group in LABEL for name in group)}
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CODE = re.compile(r"\S*\d\S*")
+
+
+def class_texts(classes: Iterable[ClassPath], descriptions: Mapping[ClassPath, str]) -> dict[ClassPath, str]:
+    """The last two parts of a path, and any description. Where most names are codes, those give no text."""
+    words = {path: _words(path[-1]) if path else "" for path in classes}
+    uses = Counter((path[:-1], own) for path, own in words.items())  # "class 1" and "class 2" are codes too
+    is_named = {path: bool(own) and uses[path[:-1], own] == 1 for path, own in words.items()}
+    are_names = 2 * sum(is_named.values()) > len(is_named)  # then so are "w2" and "mp3"
+    texts = {}
+    for path in words:
+        parts = [*filter(_words, path[-2:-1]), *path[-1:]] if is_named[path] or are_names else []
+        if text := ": ".join(filter(None, [" ".join(map(_spoken, parts)), descriptions.get(path)])):
+            texts[path] = text
+    return texts
+
+
+def _spoken(part: str) -> str:
+    return " ".join(_CAMEL_HUMP.sub(" ", re.sub(r"[_.-]+", " ", part)).split())
+
+
+def _words(part: str) -> str:
+    """Without numbers and lone letters."""
+    return " ".join(word for word in _CODE.sub("", _spoken(part)).split() if len(word) > 1 or not word.isascii())
+
+
+def with_descriptions(corpus: Corpus, path: Path) -> Corpus:
+    """Without a taxonomy, a class that no document has is added."""
+    has_taxonomy, aliases = corpus.reading.get("bare_names", False), corpus.reading.get("class_ids", {})
+    finder = ClassFinder(corpus.hierarchy, by_ending=True, aliases=aliases)
+    mark, descriptions, added = corpus.reading.get("path_separator") or "/", dict[ClassPath, str](), []
+    for number, (place, label, text) in enumerate(_entries(path)):
+        written = labels.split_path(labels.tidy(corpus.reading.get("label_names", {}).get(label, label)), mark)
+        found = finder.matches(written)
+        if not found and not number and re.split(r"[\s_]", label.lower())[0] in _HEADINGS:
+            continue
+        if len(found) > 1 or not written or (has_taxonomy and not found):
+            advice = suggest(label, map(finder.tree.name, found) if found else finder.tree.names[1:])
+            raise DataError(f"{place}: '{label}' is not one class of the hierarchy. {advice}")
+        own = found[0] if found else finder.settle(written)
+        added += [] if found else [own]
+        descriptions[own] = " ".join([descriptions.get(own, ""), *text.split()]).strip()
+    tree = Hierarchy.from_paths([*corpus.hierarchy.paths, *added], corpus.hierarchy.root)
+    if added and len(corpus):
+        if len(set(added)) == len(descriptions):
+            raise DataError(
+                f"{path} describes none of the classes of {corpus.source}, such as '{corpus.hierarchy.names[-1]}'. "
+                "Check its first field."
+            )
+        notice(
+            f"{path} adds {counted(len(set(added)), 'class')} without documents: "
+            f"{some(map(tree.name, dict.fromkeys(added)))}."
+        )
+    return replace(corpus, hierarchy=tree, descriptions=descriptions)
+
+
+def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
+    """A place, a class and what is said of it: from a mapping, or from a table with the class in its first field."""
+    if path.suffix.lower() in (".yaml", ".yml", ".json") and isinstance(
+        (top := read_yaml(path, DataError)).value, dict
+    ):
+        yield from _mapped(top, "")
+        return
+    table = open_table(path, Dataset(header=False))
+    if len(table.fields) < 2:
+        raise DataError(f"{path} has only one field. Give a class and its description on each row.")
+    for row in table.rows:
+        label, *cells = (row.cells.get(field, "") for field in table.fields)
+        text = " ".join(cell if isinstance(cell, str) else " ".join(cell) for cell in cells)
+        yield f"{path}, {row.place}", str(label).strip(), text
+
+
+def _mapped(node: Node, label: str) -> Iterator[tuple[str, str, str]]:
+    if isinstance(node.value, dict):
+        for name, below in node.value.items():
+            yield from _mapped(below, f"{label}/{name}" if label else name)
+    elif isinstance(node.value, list):
+        for item in node.value:
+            yield from _mapped(item, label)
+    else:
+        yield node.place, label, "" if node.is_null else node.value

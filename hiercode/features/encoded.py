@@ -1,0 +1,80 @@
+"""An encoder as a source of features, alone or beside terms."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hiercode.core.arrays import Array, Arrays, Matrix
+from hiercode.features.encoders.encoding import encode
+from hiercode.features.encoders.files import Encoder
+from hiercode.features.source import Documents
+from hiercode.features.tfidf import TfIdf, Vectoriser
+from hiercode.runtime.workers import Workers
+
+ENCODER = "(the encoder)"  # in an explanation, where no word has a space
+
+
+@dataclass(frozen=True)
+class Encoding:
+    encoder: Encoder
+    terms: TfIdf | None = None
+    weight: float = 1.0  # the length of the encoder's part, where that of the terms is 1
+
+    def fit(self, training: Documents) -> "Encoded":
+        dimensions = encode(self.encoder, [""], Workers(1)).shape[1]
+        return Encoded(self.encoder, dimensions, self.terms.fit(training) if self.terms else None, self.weight)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The terms' columns come first."""
+
+    encoder: Encoder
+    dimensions: int
+    terms: Vectoriser | None
+    weight: float
+    workers: Workers = field(default_factory=Workers, compare=False)
+
+    @property
+    def width(self) -> int:
+        return self.dimensions + (self.terms.width if self.terms else 0)
+
+    def transform(self, documents: Documents) -> Matrix:
+        vectors = documents.vectors(self.encoder, self.workers) * np.float32(self.weight)
+        return (
+            sparse.hstack([self.terms.transform(documents), sparse.csr_matrix(vectors)], "csr")
+            if self.terms
+            else vectors
+        )
+
+    def are_known(self, features: Matrix) -> Array:
+        """An encoder makes something of any text that is not empty."""
+        return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
+
+    def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
+        own = sum(value for column, value in values.items() if column >= self.width - self.dimensions)
+        return (self.terms.by_word(text, values) if self.terms else {}) | {ENCODER: own}
+
+    def readable(self) -> dict[int, str]:
+        return self.terms.readable() if self.terms else {}
+
+    def stored(self) -> tuple[dict[str, Any], Arrays]:
+        entries, arrays = self.terms.stored() if self.terms else ({}, {})
+        return entries | {
+            "encoder": asdict(self.encoder) | {"dimensions": self.dimensions, "weight": self.weight}
+        }, arrays
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], terms: Vectoriser | None) -> "Encoded":
+        return cls(Encoder.from_stored(stored), int(stored["dimensions"]), terms, float(stored["weight"]))
+
+    def found_at(self, written: str | None, workers: Workers) -> "Encoded":
+        """Refuses an encoder that is missing or has changed. `written` names a copy in another place."""
+        encoder = self.encoder
+        if written:
+            copy = Encoder.open(written)
+            encoder = replace(encoder, name=copy.name, revision=copy.revision)
+        encoder.folder()
+        return replace(self, encoder=encoder, workers=workers)

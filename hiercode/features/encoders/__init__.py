@@ -1,0 +1,1 @@
+"""Texts to the vectors of a pretrained sentence encoder."""

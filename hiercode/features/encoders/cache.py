@@ -1,0 +1,106 @@
+"""Vectors on disk, by a hash of the encoder and the text. SQLite makes that safe under a kill and under two runs."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from hiercode.core.arrays import Array
+from hiercode.core.errors import ConfigError
+from hiercode.runtime.files import writing
+from hiercode.runtime.notices import notice
+
+DEFAULT_MEGABYTES = 2000
+_KEYS_AT_ONCE = 500
+
+
+def cache_file() -> Path:
+    return Path(os.environ.get("HIERCODE_CACHE") or platformdirs.user_cache_dir("hiercode"), "vectors.sqlite")
+
+
+def most_bytes() -> int:
+    written = os.environ.get("HIERCODE_CACHE_MB") or str(DEFAULT_MEGABYTES)
+    if not written.isdecimal():
+        raise ConfigError(
+            f"HIERCODE_CACHE_MB is '{written}'. Set it to a whole number of megabytes, or 0 for no cache."
+        )
+    return int(written) * 10**6
+
+
+def clear() -> None:
+    with writing(cache_file()):
+        for path in (cache_file(), Path(f"{cache_file()}-journal")):
+            path.unlink(missing_ok=True)
+
+
+class VectorCache:
+    """It only saves time, so when it fails the work goes on without it."""
+
+    def __init__(self) -> None:
+        self._most = most_bytes()
+        self.works = self._most > 0
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        cache_file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(sqlite3.connect(cache_file(), timeout=30)) as database, database:
+            database.execute("PRAGMA synchronous = OFF")  # a power cut may damage a row, which its checksum shows
+            database.execute("PRAGMA page_size = 16384")
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB, checksum INTEGER)")
+            yield database
+
+    @contextmanager
+    def _at_worst_lost(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            notice(
+                f"The cache {cache_file()} cannot be used ({error}), so texts are encoded anew. HIERCODE_CACHE moves "
+                "it."
+            )
+            self.works = False
+            if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                with suppress(OSError):
+                    cache_file().unlink()
+                    self.works = True
+
+    def holds(self, size: int) -> bool:
+        """Whether this many bytes of vectors would all still be there for the next run."""
+        return self.works and 2 * size < self._most
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Array]:
+        found: dict[bytes, Array] = {}
+        if self.works:
+            with self._at_worst_lost(), self._transaction() as database:
+                for start in range(0, len(keys), _KEYS_AT_ONCE):
+                    some = keys[start : start + _KEYS_AT_ONCE]
+                    rows = database.execute(f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})", some)
+                    found |= {
+                        key: np.frombuffer(vector, "<f4")
+                        for key, vector, checksum in rows
+                        if zlib.crc32(key + vector) == checksum
+                    }
+        return found
+
+    def put(self, vectors: Mapping[bytes, Array]) -> None:
+        """The oldest make room."""
+        if self.works:
+            contents = {key: vector.astype("<f4").tobytes() for key, vector in vectors.items()}
+            rows = [(key, content, zlib.crc32(key + content)) for key, content in contents.items()]
+            with self._at_worst_lost(), self._transaction() as database:
+                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+                oldest = "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors ORDER BY rowid LIMIT 100)"
+                while _used_bytes(database) > self._most and database.execute(oldest).rowcount:
+                    pass
+
+
+def _used_bytes(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
