@@ -223,7 +223,7 @@ def train(
         None makes a first model from the classes' names, which takes `encoder` and `hierarchy` or `class_names`.
     labels : for each document a label, or a list or set of labels; or the name of the field that holds them.
         None looks for that field by its usual names.
-    validation : documents that take the place of folds: a pair `(documents, labels)`, or records with labels.
+    validation : documents that take the place of folds: a pair `(documents, labels)`, labelled records or a file.
     The other keywords are the command's flags.
 
     Examples
@@ -232,6 +232,7 @@ def train(
     >>> model.predict(["where is my parcel?"])
     ['post']
     """
+    from hiercode.datasets.load import load_validation
     from hiercode.models.classifier import Classifier
     from hiercode.models.inmemory import read_documents
     from hiercode.models.reuse import resolved
@@ -253,7 +254,11 @@ def train(
     dataset, asked = Dataset(**_checked("dataset", reading)), ModelOptions(**_checked("model", recipe))
     is_multilabel = resolved(asked).labels == "multi"
     corpus, given = read_documents(documents, labels, dataset, is_multilabel), None
-    if validation is not None:
+    if isinstance(validation, str | PathLike):
+        given = load_validation(
+            replace(dataset, validation=Path(validation)), corpus, is_multilabel or corpus.is_multilabel
+        )
+    elif validation is not None:
         is_pair = isinstance(validation, tuple) and len(validation) == 2 and not isinstance(validation[0], Mapping)
         others, their_labels = validation if is_pair else (validation, None)
         given = read_documents(others, their_labels, dataset, is_multilabel or corpus.is_multilabel, like=corpus)

@@ -113,6 +113,8 @@ def test_score(interpreter: object, metric: str, seed: int) -> float:
 def accuracy() -> None:
     """The 301 topics have so few documents that the seed decides much: it draws their test set and their folds."""
     for name, metric in METRICS.items():
+        if name == "tib-sid":  # the release does not finish it
+            continue
         scores = []
         for seed in range(20 if name == "odp-paths" else 1):
             for training, test in splits(name, seed):

@@ -20,7 +20,9 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import hiercode
+from hiercode.config.schema import Dataset
 from hiercode.datasets.classnames import class_texts
+from hiercode.datasets.load import without_documents
 from hiercode.features.encoders import cache, encoding
 from hiercode.features.encoders.networks import run_network
 from hiercode.runtime.workers import Workers
@@ -106,8 +108,12 @@ def test_it_goes_with_other_options(cli, minilm, flags):
 
 
 def test_an_encoder_that_does_not_help_is_left_out(cli, minilm):
-    write_documents("d.csv", noise=0)
-    assert "does without it" in cli(TRAIN).err and not hiercode.load_model("m").about["encoder"]
+    # In training the meaning goes with the last word, and in validation against it.
+    rows = [f"{text} own{own},c{own}\n" for own, texts in enumerate(TEXTS.values()) for text in texts]
+    write("d.csv", "text,label\n" + "".join(rows))
+    write("v.csv", "text,label\nBoeing Airbus aviation own0 own0 own2,c0\nespresso vodka beverage own2 own2 own1,c2")
+    assert "does without it" in cli(f"{TRAIN} --validation v.csv").err
+    assert not hiercode.load_model("m").about["encoder"]
 
 
 def test_a_model_from_names_alone(cli, minilm):
@@ -115,6 +121,10 @@ def test_a_model_from_names_alone(cli, minilm):
     assert "not calibrated" in cli("train --hierarchy tree.yaml --encoder minilm --model m").err
     assert labels(cli("predict --model m --data new.txt")) == list(NEW.values())
     assert hiercode.train(hierarchy="tree.yaml", encoder="minilm").predict(list(NEW)) == list(NEW.values())
+    ran = cli("train --hierarchy tree.yaml --encoder minilm --model m --validation d.csv --test d.csv")
+    assert "test documents: jaccard 1.0" in ran.out and hiercode.load_model("m").about["validation"]["accuracy"] == 1
+    write("n.csv", "id_theft,someone uses my name\nrefund,money back")
+    assert hiercode.train(class_names="n.csv", encoder="minilm").classes == ["id_theft", "refund"]
     assert "--encoder minilm" in cli("train --hierarchy tree.yaml --model m", status=1).err
     write("codes.yaml", "A1: [B1, B2]")
     assert "--class-names" in cli("train --hierarchy codes.yaml --encoder minilm --model m", status=1).err
@@ -141,6 +151,21 @@ def test_a_class_without_documents_can_be_predicted(cli, minilm):
     write("tree.yaml", "food: [fruit, drink]\nvehicle: [aircraft, bicycle]")
     assert "Known by name alone, and so not validated: vehicle/bicycle" in cli(f"{TRAIN} --hierarchy tree.yaml").err
     assert hiercode.load_model("m").predict(["my mountain bike", *NEW]) == ["vehicle/bicycle", *NEW.values()]
+    cli("train --data d.csv --hierarchy tree.yaml --like m --model m")
+    assert "vehicle/bicycle" in hiercode.load_model("m").classes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "refund,money back",
+        "Our classes,\n,\nclass,description\nrefund,money back",
+        "Description,Label\nmoney back,refund",
+    ],
+)
+def test_tables_of_descriptions(text):
+    corpus = without_documents(Dataset(class_names=Path(write("n.csv", text))))
+    assert corpus.descriptions == {("refund",): "money back"}
 
 
 def test_names_without_an_encoder():

@@ -200,6 +200,19 @@ def test_the_estimator(options):
     assert probabilities.shape == (72, 6) and estimator.classes_[probabilities[0].argmax()] == "fruit/apple"
 
 
+def test_the_estimator_takes_weights_and_listed_ancestors():
+    X, y = [[1, 0], [1, 0], [0, 1]] * 9, [{"a", "a/x"}, {"a", "a/y"}, {"b"}] * 9
+    for label in ("a/x", "a/y"):
+        fitted = SeveralPathsClassifier(class_weight={label: 9}).fit(X, y)
+        assert fitted.classes_[fitted.decision_function([[1, 0]]).argmax()] == label
+    assert SeveralPathsClassifier().fit(X, y, sample_weight=[1, 0, 1] * 9).score(X, y) == pytest.approx(2 / 3)
+
+
+def test_the_root_may_be_a_label():
+    texts, labels = zip(*documents(("Top", "Top/a/x", "Top/a/y|Top/b"), noise=0), strict=True)
+    assert hiercode.train(texts, labels).predict(texts[:1], top_k=2) == [["Top"]]
+
+
 def many_classes(count, is_flat, labels_each):
     rng = np.random.default_rng(0)
     classes = [[row % count, *rng.integers(count, size=labels_each - 1)] for row in range(3 * count)]

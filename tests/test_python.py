@@ -82,6 +82,15 @@ def test_ready_made_features(form):
     assert model.explain(np.eye(3)[1])[0][0] == "feature_1"
 
 
+def test_a_matrix_of_labels_and_a_file_for_validation():
+    mask = np.arange(48)[:, None] % 4 <= np.arange(3)
+    predictions = [
+        hiercode.train(TEXTS, form(mask.astype(int))).predict(TEXTS) for form in (np.array, sparse.csr_matrix)
+    ]
+    assert predictions[0] == predictions[1] and set(predictions[0][1]) == {1, 2}
+    assert hiercode.train(TEXTS, LABELS, validation=write_documents(seed=5, each=2)).about["validation_documents"] == 8
+
+
 def test_threads_share_a_model():
     model = pickle.loads(pickle.dumps(hiercode.train(TEXTS, LABELS, terms="rich", scheme="rf")))
     with ThreadPoolExecutor(8) as pool:

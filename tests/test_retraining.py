@@ -112,5 +112,7 @@ def test_a_batch_trains_and_evaluates(cli, first):
     write("nightly.yaml", "dataset: {data: data.csv}\nexperiments:" + "".join(f"\n- {{{job}}}" for job in jobs))
     assert "4 run" in cli("run nightly.yaml --out o").out and Path("b").read_bytes() == first
     assert len(list(Path("o").rglob("*.model"))) == 2 and len({row["model"] for row in rows_of("o/train.csv")}) == 3
+    cli("report o")
+    assert Path("o/report/index.html").read_text().count("train on data") > 1
     assert "4 already finished" in cli("run nightly.yaml --out o").out
     assert hiercode.run({"dataset": {"data": "data.csv"}, "model": "c"}, "train")["metrics"][0]["metric"] == "jaccard"

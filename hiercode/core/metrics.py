@@ -67,8 +67,13 @@ def label_set_scores(
     truths: LabelSets, guesses: LabelSets, tops: Sequence[Sequence[ClassPath]], labels: Iterable[ClassPath]
 ) -> dict[str, float]:
     """Every metric of several labels a document. `tops` are its five best, and `labels` those of training."""
-    columns = sorted({*labels, *(label for sets in (truths, guesses) for own in sets for label in own)})
-    scores = multilabel_scores(label_confusion(truths, guesses, columns), len(truths))
+    columns = sorted({*labels, *(label for own in truths for label in own)})
+    counts = label_confusion(truths, guesses, columns)
+    scores = multilabel_scores(counts, len(truths))
+    # An inner class that is no label is a false alarm, but no further label to average over.
+    if stops := sum(map(len, guesses)) - counts[:2].sum():
+        counts[1, 0] += stops
+        scores |= {name: multilabel_scores(counts, len(truths))[name] for name in ("hamming_loss", "micro_f1")}
     if max(map(len, columns)) > 1:
         scores |= set_scores(*closure_sizes(truths, guesses))
     for name, count in PRECISIONS_AT.items():

@@ -15,9 +15,11 @@ from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.fields import LABEL
 from hiercode.datasets.formats import open_table
+from hiercode.datasets.formats.table import Cell
 from hiercode.runtime.notices import notice
 
 _HEADINGS = {"id", "code", "name", *(name for group in LABEL for name in group)}
+_TEXT_HEADINGS = {"description", "definition", "text"}
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CODE = re.compile(r"\S*\d\S*")
 
@@ -50,11 +52,9 @@ def with_descriptions(corpus: Corpus, path: Path) -> Corpus:
     has_taxonomy, aliases = corpus.reading.get("bare_names", False), corpus.reading.get("class_ids", {})
     finder = ClassFinder(corpus.hierarchy, by_ending=True, aliases=aliases)
     mark, descriptions, added = corpus.reading.get("path_separator") or "/", dict[ClassPath, str](), []
-    for number, (place, label, text) in enumerate(_entries(path)):
+    for place, label, text in _entries(path, finder):
         written = labels.split_path(labels.tidy(corpus.reading.get("label_names", {}).get(label, label)), mark)
         found = finder.matches(written)
-        if not found and not number and re.split(r"[\s_]", label.lower())[0] in _HEADINGS:
-            continue
         if len(found) > 1 or not written or (has_taxonomy and not found):
             advice = suggest(label, map(finder.tree.name, found) if found else finder.tree.names[1:])
             raise DataError(f"{place}: '{label}' is not one class of the hierarchy. {advice}")
@@ -75,8 +75,8 @@ def with_descriptions(corpus: Corpus, path: Path) -> Corpus:
     return replace(corpus, hierarchy=tree, descriptions=descriptions)
 
 
-def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
-    """A place, a class and what is said of it: from a mapping, or from a table with the class in its first field."""
+def _entries(path: Path, finder: ClassFinder) -> Iterator[tuple[str, str, str]]:
+    """A place, a class and what is said of it: from a mapping, or from a table."""
     if path.suffix.lower() in (".yaml", ".yml", ".json") and isinstance(
         (top := read_yaml(path, DataError)).value, dict
     ):
@@ -84,11 +84,32 @@ def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
         return
     table = open_table(path, Dataset(header=False))
     if len(table.fields) < 2:
-        raise DataError(f"{path} has only one field. Give a class and its description on each row.")
-    for row in table.rows:
-        label, *cells = (row.cells.get(field, "") for field in table.fields)
-        text = " ".join(cell if isinstance(cell, str) else " ".join(cell) for cell in cells)
-        yield f"{path}, {row.place}", str(label).strip(), text
+        raise DataError(
+            f"{path} starts with only one field. Give a class and its description on each row, and no title."
+        )
+    rows = [(row.place, [_joined(row.cells.get(field, "")) for field in table.fields]) for row in table.rows]
+    start, column = _find_header([cells for _, cells in rows], finder)
+    for place, cells in rows[start:]:
+        label = cells.pop(column)
+        yield f"{path}, {place}", label, " ".join(cells)
+
+
+def _joined(cell: Cell) -> str:
+    return cell.strip() if isinstance(cell, str) else " ".join(cell)
+
+
+def _find_header(rows: list[list[str]], finder: ClassFinder) -> tuple[int, int]:
+    """The first row of classes, and their field. A header is optional, and a title above it fills only one cell."""
+    for number, cells in enumerate(rows):
+        if sum(map(bool, cells)) > 1:
+            for column, cell in enumerate(cells):
+                words = set(_spoken(cell).lower().split())
+                if words and words <= _HEADINGS and not finder.matches((cell,)):
+                    return number + 1, column
+                if not words <= _HEADINGS | _TEXT_HEADINGS:
+                    break
+            break
+    return 0, 0
 
 
 def _mapped(node: Node, label: str) -> Iterator[tuple[str, str, str]]:

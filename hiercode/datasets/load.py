@@ -31,11 +31,15 @@ def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
 
 
 def without_documents(dataset: Dataset) -> Corpus:
-    """The classes of a taxonomy or of a file of descriptions, and nothing else."""
+    """The classes of a taxonomy or of a file of descriptions, with no documents but any for testing."""
     taxonomy = read_taxonomy(dataset.hierarchy) if dataset.hierarchy else Taxonomy(Hierarchy(((),)), {})
     reading = {"bare_names": dataset.hierarchy is not None, "class_ids": taxonomy.ids}
     corpus = Corpus(str(dataset.hierarchy or dataset.class_names), [], [], [], taxonomy.tree, reading=reading)
-    return with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+    corpus = with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+    if not dataset.test:
+        return corpus
+    test = read_for_model(replace(dataset, data=dataset.test, key=dataset.test_key), corpus.hierarchy, False, reading)
+    return replace(corpus, ids=test.ids, texts=test.texts, labels=test.labels, is_test=np.ones(len(test), dtype=bool))
 
 
 def _read(dataset: Dataset, multilabel: bool) -> Corpus:
@@ -71,7 +75,7 @@ def load_validation(dataset: Dataset, training: Corpus, multilabel: bool) -> Cor
     """The documents of --validation or --validation-key, in terms of the training classes."""
     if not (dataset.validation or dataset.validation_key):
         return None
-    dataset = dataset if dataset.has_classes_alone else _located(dataset)
+    dataset = _located(dataset) if dataset.corpus else dataset
     if not (dataset.validation or dataset.data):
         raise ConfigError(f"The corpus {dataset.corpus} has no keys. Give --validation FILE.")
     if bool(dataset.features) != bool(dataset.validation_features):

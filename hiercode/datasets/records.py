@@ -48,7 +48,7 @@ def plain(value: Any) -> Any:
 
 
 def with_labels(records: list[Any], labels: Iterable[Any], field: str) -> list[dict[str, Any]]:
-    labels = list(map(plain, labels))
+    labels = list(map(plain, labels.toarray() if sparse.issparse(labels) else labels))  # type: ignore[attr-defined]
     if len(labels) != len(records):
         raise DataError(
             f"There are {counted(len(records), 'document')} and {counted(len(labels), 'label')}. "

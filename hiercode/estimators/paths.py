@@ -14,10 +14,10 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy, deepest
 from hiercode.core.metrics import label_mask
 from hiercode.core.splits import original_rows, validation_masks, validation_noise
 from hiercode.estimators.fitted import FittedClassifiers
-from hiercode.estimators.inputs import checked_features
+from hiercode.estimators.inputs import as_sets, checked_features, checked_weights, class_weights
 from hiercode.estimators.learners import learner_for, warn_if_unconverged
 from hiercode.estimators.multilabel import MultiLabelClassifier
-from hiercode.estimators.scores import Paths, distinct_paths
+from hiercode.estimators.scores import Paths, distinct_paths, label_paths
 from hiercode.learning.candidates import Candidates
 from hiercode.learning.confidence import softmax
 from hiercode.learning.paths import FAR_BELOW, SeveralPaths, Thresholds
@@ -41,6 +41,7 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
     code : "tree", "levels" or "one-vs-rest".
     scheme : a term weighting, as `TermWeighter` takes, fitted anew for each class. X must then be counts.
     metric : what the threshold serves: "micro_f1", "macro_f1", "hamming_loss", "jaccard" or "hierarchical_f1".
+    class_weight : a weight by label, or "balanced". A document takes the mean of its labels', times `sample_weight`.
     hierarchy, separator, random_state, n_jobs : as in `CodingMatrixClassifier`.
 
     Attributes
@@ -65,6 +66,7 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         metric: str = "micro_f1",
         hierarchy: Paths | None = None,
         separator: str | None = "/",
+        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: Any = None,
     ) -> None:
@@ -74,10 +76,11 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         self.metric = metric
         self.hierarchy = hierarchy
         self.separator = separator
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> "SeveralPathsClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SeveralPathsClassifier":
         for name, value, known in (("code", self.code, CODES), ("metric", self.metric, METRICS)):
             if value not in known:
                 raise ValueError(f"Unknown {name} {value!r}. {suggest(str(value), known)}")
@@ -85,6 +88,12 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         learner = learner_for(self.estimator, self.random_state, self.n_jobs, is_dense=not sparse.issparse(X))
         X = checked_features(self, X, reset=True, as_counts=scheme is not None)
         given = sparse.csr_matrix(self._learn_labels(X, y))
+        weights = None
+        if sample_weight is not None or self.class_weight is not None:
+            weights, counts = checked_weights(X, sample_weight), given.getnnz(axis=1)
+            summed = given @ class_weights(self.class_weight, self.classes_, given.T @ weights)
+            weights = weights * np.where(counts > 0, summed / np.maximum(counts, 1), 1)
+            X, given, weights = X[weights > 0], given[weights > 0], weights[weights > 0]
         paths, root = distinct_paths(self.classes_, self.hierarchy, self.separator)
         truths = [deepest([paths[at] for at in own]) for own in np.split(given.indices, given.indptr[1:-1])]
         used = {path for own in truths for path in own} or set(paths)
@@ -94,7 +103,8 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         self._positions = np.array([position.get(path, -1) for path in codes.classes_at(tree, np.arange(len(tree)))])
 
         def scorer(rows: Array | slice) -> Scorer:
-            fitted = Scorer.fit(tree, self.code, X[rows], labels[rows], scheme, learner)
+            own_weights = None if weights is None else weights[rows]
+            fitted = Scorer.fit(tree, self.code, X[rows], labels[rows], scheme, learner, weights=own_weights)
             return replace(fitted, share=SHARES[0] if self.code == "levels" else 0)
 
         rule = SeveralPaths(scorer(slice(None)), labels.getnnz(axis=0), Thresholds())
@@ -146,6 +156,16 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         candidates = self._candidates(X)
         probabilities = self._paths.cell_probabilities(candidates)
         return self._by_class(candidates, probabilities, probabilities > 0).toarray()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of documents whose labels are all right. A label beside its own descendant adds nothing."""
+        check_is_fitted(self)
+        if self._form == "sets":
+            by_path = (
+                dict(zip(label_paths(own, self.hierarchy, self.separator), own, strict=True)) for own in as_sets(y)
+            )
+            y = [{own[path] for path in deepest(own)} for own in by_path]
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

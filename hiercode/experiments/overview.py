@@ -70,7 +70,9 @@ def _section(run: _Run, is_variant: bool) -> Section:
     experiment, result = run.experiment, run.result
     title = f"{'/'.join(run.path)}: {experiment.name} on {result.dataset}"
     settings, findings = experiment.shown_settings(result.record.config), list(experiment.findings(result))
-    return Section("-".join(run.path), title, settings, experiment.report_items(result), findings, is_variant)
+    return Section(
+        "-".join(run.path).lstrip("."), title, settings, experiment.report_items(result), findings, is_variant
+    )
 
 
 def _side_by_side(usual: _Run, variants: list[_Run]) -> Table:

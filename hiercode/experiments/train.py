@@ -25,6 +25,7 @@ from hiercode.models.training import Trainer, Training
 from hiercode.report.results import Result
 from hiercode.report.table import Table, number
 from hiercode.runtime.files import digest, file_digest, json_bytes
+from hiercode.runtime.record import TRAINING
 from hiercode.weighting.schemes import Scheme
 
 
@@ -153,7 +154,7 @@ def _path(config: Config) -> Path:
 
 
 def _folder_of(path: Path) -> Path:
-    return path.parent / f".{path.name}.training"
+    return path.parent / f".{path.name}{TRAINING}"
 
 
 def _tables(config: Config, training: Training, scores: dict[str, dict[str, float]], is_given: bool) -> Tables:

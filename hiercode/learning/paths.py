@@ -40,6 +40,8 @@ class Labels:
         """`sizes` holds each leaf's training documents."""
         self.tree, self.sizes = tree, sizes
         self.classes = classes_at(tree, np.arange(len(tree)))
+        self._has_inner_labels = any(path[-1:] == (OWN,) for path in tree.paths)
+        # Not the root's, as the root has no cell to speak for it.
         self.is_own_leaf = np.array([len(path) > 1 and path[-1] == OWN for path in tree.paths])
         self.rareness = np.zeros(len(tree))
         self.rareness[tree.leaves] = 1 / np.sqrt(np.maximum(sizes, 1))
@@ -65,7 +67,7 @@ class Labels:
     def top(self, candidates: Candidates, selection: Selection, count: int) -> list[list[int]]:
         """Each document's best labels, of which none is above another."""
         ranked = candidates.ranked(np.flatnonzero(selection.label_margins > -np.inf), selection.label_margins)
-        if not self.is_own_leaf.any():
+        if not self._has_inner_labels:
             return [cells[:count] for cells in ranked]
         tops = []
         for cells in ranked:

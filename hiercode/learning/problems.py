@@ -111,6 +111,11 @@ class LabelWeights(NamedTuple):
     positives: Array  # labels
     negatives: Array  # labels
 
+    @classmethod
+    def of(cls, documents: Array | None, labels: Matrix) -> "LabelWeights | None":
+        """Where only the documents have weights, if any."""
+        return None if documents is None else cls(documents, np.ones(labels.shape[1]), np.ones(labels.shape[1]))
+
 
 class LabelProblems:
     """Binary relevance: each label against the documents that lack it."""
@@ -151,10 +156,18 @@ class _Siblings(NamedTuple):
 class SiblingProblems:
     """Each class of a tree but the root against its siblings, on their parent's documents and those ones' terms."""
 
-    def __init__(self, features: Matrix, members: Matrix, tree: Hierarchy, scheme: Scheme | None = None) -> None:
+    def __init__(
+        self,
+        features: Matrix,
+        members: Matrix,
+        tree: Hierarchy,
+        scheme: Scheme | None = None,
+        weights: Array | None = None,
+    ) -> None:
         """`members` is a sparse mask, documents × the tree's rows, that is closed under ancestors."""
         self.features = sparse.csr_matrix(features) if scheme else features
         self._members, self._parents, self._scheme = sparse.csc_matrix(members), tree.parents[1:], scheme
+        self._weights = weights  # of the documents
         self._latest: _Siblings | None = None
 
     def blocks(self, size: int) -> list[range]:
@@ -173,7 +186,12 @@ class SiblingProblems:
 
     def _cut_out(self, parent: int, siblings: Matrix) -> _Siblings:
         if not parent:
-            return _Siblings(parent, LabelProblems(self.features, siblings, self._scheme), None, None)
+            return _Siblings(
+                parent,
+                LabelProblems(self.features, siblings, self._scheme, LabelWeights.of(self._weights, siblings)),
+                None,
+                None,
+            )
         # Where a fold has none of a class's documents, any one stands in: it is on no child's side.
         documents = np.sort(self._members[:, parent].indices) if self._members[:, parent].nnz else np.arange(1)
         features, terms = self.features[documents], None
@@ -181,4 +199,5 @@ class SiblingProblems:
             is_kept = document_frequencies(features) > 0
             is_kept[0] = is_kept[len(is_kept) - (self._scheme.spared if self._scheme else 0) :] = True
             features, terms = with_terms(features, np.flatnonzero(is_kept)), np.flatnonzero(is_kept)
-        return _Siblings(parent, LabelProblems(features, siblings[documents], self._scheme), documents, terms)
+        weights = LabelWeights.of(None if self._weights is None else self._weights[documents], siblings)
+        return _Siblings(parent, LabelProblems(features, siblings[documents], self._scheme, weights), documents, terms)

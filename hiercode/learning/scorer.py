@@ -18,7 +18,7 @@ from hiercode.learning.clustering import is_group, with_groups, without_groups
 from hiercode.learning.ensemble import Ensemble, Families
 from hiercode.learning.fitting import Learner
 from hiercode.learning.names import NO_NAMES, Names
-from hiercode.learning.problems import Family, LabelProblems, SiblingProblems
+from hiercode.learning.problems import Family, LabelProblems, LabelWeights, SiblingProblems
 from hiercode.weighting.schemes import Scheme
 
 CODES = ("one-vs-rest", "tree", "levels")
@@ -49,21 +49,19 @@ class Scorer:
         scheme: Scheme | None,
         learner: Learner,
         names: Names = NO_NAMES,
+        weights: Array | None = None,
     ) -> "Scorer":
-        """`labels` is a sparse mask, documents × the tree's leaves."""
+        """`labels` is a sparse mask, documents × the tree's leaves, and `weights` are the documents'."""
         grouped = with_groups(tree, features, labels, learner.solver.seed) if code == "tree" else tree
+        members = labels
+        if code != "one-vs-rest":
+            members = labels @ grouped.lineages(grouped.leaves[np.argsort(_rows_in(tree, grouped)[grouped.leaves])])
         problems: Family
-        if code == "one-vs-rest":
-            problems = LabelProblems(features, labels, scheme)
+        if code == "tree":
+            problems = SiblingProblems(features, members, grouped, scheme, weights)
         else:
-            leaves = grouped.leaves[np.argsort(_rows_in(tree, grouped)[grouped.leaves])]
-            members = labels @ grouped.lineages(leaves)
-            is_tree = code == "tree"
-            problems = (
-                SiblingProblems(features, members, grouped, scheme)
-                if is_tree
-                else LabelProblems(features, members[:, 1:], scheme)
-            )
+            members = members[:, 1:] if code == "levels" else members
+            problems = LabelProblems(features, members, scheme, LabelWeights.of(weights, members))
         return cls(tree, grouped, code, learner.fit(names.around(problems)), int(labels.getnnz(axis=1).max()))
 
     @cached_property

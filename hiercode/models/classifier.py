@@ -27,7 +27,7 @@ from hiercode.models.modelfile import check_replaceable, save_model
 from hiercode.models.predicting import BATCH_DOCUMENTS
 
 _SOURCE = "the input"
-LABEL_TYPES: dict[str, Callable[[str], Any]] = {"int": int, "bool": "true".__eq__}
+LABEL_TYPES: dict[str, Callable[[str], Any]] = {"int": int, "float": float, "bool": "true".__eq__}
 
 
 class Classifier:

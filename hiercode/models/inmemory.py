@@ -43,7 +43,7 @@ def read_documents(
 
 
 def _with_label_type(corpus: Corpus, rows: list[Any]) -> Corpus:
-    """Labels that came as whole numbers or truth values go back as such."""
+    """Labels that came as numbers or truth values go back as such."""
     cells = [row.get(field) for field in corpus.reading["label_columns"] for row in rows]
     types = {type(label).__name__ for cell in cells for label in (cell if isinstance(cell, list) else [cell])}
     types.discard("NoneType")

@@ -165,7 +165,7 @@ def steps(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> Iterator[list[C
 
 def search_plan(corpus: Corpus, asked: RecipeOptions, shape: Shape) -> tuple[Recipe, list[list[Change]]]:
     first = starting_recipe(corpus, asked, "tree" if shape.starts_with_tree else "one-vs-rest")
-    if shape.can_validate:
+    if shape.can_validate and len(corpus):
         return first, list(filter(None, steps(corpus, asked, shape)))
     # With a document a class or none, an encoder and names are most of what there is to go by.
     if asked.encoder and not (len(corpus) or asked.terms):

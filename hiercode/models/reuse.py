@@ -18,6 +18,7 @@ from hiercode.models.recipes import NAME_WEIGHT, TERM_KINDS
 class Like:
     options: ModelOptions
     counting: dict[str, Any]  # the fields of a recipe that no option sets
+    had_descriptions: bool
     own_code: Decoding | None  # where its matrix came from a file
 
     @classmethod
@@ -38,7 +39,10 @@ class Like:
         if about.get("solver") in get_args(SolverName) and asked.solver == ModelOptions.solver:
             asked = replace(asked, solver=about["solver"])
         stored["terms"] = about["terms"] if about["terms"] in (*TERM_KINDS, "none") else None
-        stored |= {"encoder": about.get("encoder"), "names": True if about.get("names") else None}
+        stored |= {
+            "encoder": about.get("encoder"),
+            "names": True if about.get("names") or about.get("known_by_name") else None,
+        }
         if (labels == "multi") == model.is_multilabel:
             stored["metric"] = about["metric"]
         own_code = None
@@ -53,7 +57,7 @@ class Like:
         counting = {key: about[key] for key in ("counting", "lead_weight")}
         counting["names"] = about.get("names") or NAME_WEIGHT * bool(asked.names)
         counting["encoder_weight"] = about.get("encoder_weight") or float(bool(asked.encoder))
-        return cls(replace(asked, labels=labels, **kept), counting, own_code)
+        return cls(replace(asked, labels=labels, **kept), counting, bool(about.get("descriptions")), own_code)
 
     def matrix_for(self, tree: Hierarchy) -> Array | None:
         if self.own_code is None:

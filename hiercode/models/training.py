@@ -30,7 +30,7 @@ from hiercode.models.reuse import Like
 from hiercode.models.trainingset import TrainingSet
 from hiercode.models.trials import Trial, Validator, path_rule
 from hiercode.runtime.files import digest, json_bytes
-from hiercode.runtime.notices import notice
+from hiercode.runtime.notices import notice, warn
 from hiercode.runtime.workers import Workers
 
 _HIERARCHICAL = ("hierarchical_f1", "hierarchical_precision", "hierarchical_recall")
@@ -80,6 +80,8 @@ class Trainer:
             uses_names=asked.names,
         )
         _check_classes(training)
+        if like and like.had_descriptions and not corpus.descriptions:
+            warn(f"{asked.like} was trained with --class-names, and this model is not. Give that file again.")
         if like:
             training.given_matrix = like.matrix_for(training.tree)
         if validation is not None:
@@ -130,6 +132,7 @@ class Trainer:
 
         about = {"documents": len(corpus), "seed": training.seed, "metric": self._validator.metric}
         about |= {"unconverged": learner.unconverged} | asdict(recipe) | chosen.rule
+        about |= {"known_by_name": int((training.sizes == 0).sum()), "descriptions": len(corpus.descriptions)}
         about["encoder"] = training.encoder.name if training.encoder and recipe.encoder_weight else None
         about |= {"validation_documents": self._validator.documents, "validation": chosen.metrics}
         rule, support = self._validator.calibrated(rule, chosen)
@@ -208,7 +211,8 @@ def try_recipes(
             if validator.merit(trials[-1]) > validator.merit(best):
                 best = trials[-1]
                 break
-    return trials, first if best.score - first.score < validator.noise else best
+    is_asked_for = bool(best.recipe.encoder_weight or best.recipe.names) and best.score >= first.score
+    return trials, best if is_asked_for or best.score - first.score >= validator.noise else first
 
 
 def _check_score(chosen: Trial, metric: str, least: float | None) -> None:

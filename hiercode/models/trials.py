@@ -82,8 +82,8 @@ class Validator:
         return [documents for documents, among in self._folds if among is None]
 
     def merit(self, trial: Trial) -> float:
-        """The tree code's SVMs are small and train several times faster, so it wins a close call."""
-        return trial.score + self.noise if trial.recipe.code == "tree" else trial.score
+        """The tree code is several times faster, so it wins a close call. An encoder was asked for, so wins a tie."""
+        return trial.score + self.noise * (trial.recipe.code == "tree") + 1e-12 * bool(trial.recipe.encoder_weight)
 
     def validate(self, recipe: Recipe) -> Trial:
         training, learner = self._training, self._training.learner(recipe)

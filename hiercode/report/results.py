@@ -65,7 +65,8 @@ def find_results(top: Path) -> list[Result]:
     results = []
     for folder in sorted(path.parent for path in top.rglob(record.NAME)):
         above = folder.relative_to(top).parts
-        if record.EARLIER in above or any(part.startswith(".") for part in above) or not (found := read_record(folder)):
+        is_hidden = any(part.startswith(".") and not part.endswith(record.TRAINING) for part in above)
+        if record.EARLIER in above or is_hidden or not (found := read_record(folder)):
             continue
         if changed := found.changed_files(folder):
             notice(f"Left out {folder}: {some(changed)} changed after the run. Run it again to restore them.")

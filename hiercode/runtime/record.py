@@ -11,6 +11,7 @@ from hiercode.runtime.files import file_digest, json_bytes
 NAME = "run.json"
 FORMAT_VERSION = 1
 EARLIER = "earlier"
+TRAINING = ".training"  # ends the name of the hidden folder beside a model
 
 
 @dataclass(frozen=True)

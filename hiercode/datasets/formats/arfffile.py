@@ -144,7 +144,7 @@ class _Layout:
 
     def row(self, place: str, values: dict[int, Any]) -> Row:
         by_name = {self._names[position]: value for position, value in (self._unwritten | values).items()}
-        cells: dict[str, Cell] = {"id": "".join(_text(by_name.get(name)) for name in self.ids)}
+        cells: dict[str, Cell] = {"id": "".join(_text(by_name.get(name)) for name in self.ids)} if self.ids else {}
         cells["label"] = list(self._own_labels(place, by_name))
         if self.features:
             cells["text"] = " ".join(self._pairs(place, by_name))
