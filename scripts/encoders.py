@@ -60,8 +60,8 @@ def few_texts() -> None:
 
 
 def other_corpora() -> None:
-    for name, seeds in {"odp-paths": 5, "odp71": 1, "goemotions": 1, "cooking": 1}.items():
-        metric, found = METRICS[name], []
+    for name, metric in METRICS.items():
+        seeds, found = 5 if name == "odp-paths" else 1, []
         for title, asked in KINDS.items():
             if title != "--names" or seeds > 1:
                 options = replace(asked, metric=metric)

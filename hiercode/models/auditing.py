@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from hiercode.coding.codes import predicted_class
 from hiercode.config.schema import ModelOptions
@@ -29,6 +30,8 @@ FOLDS = 5
 # A pair of classes is named if the documents that go to either go to the wrong one this often, on average.
 MIXED_SHARE, MIXED_DOCUMENTS = 0.25, 5
 _PAIRS_NAMED = 20
+# A label that many classes beat is likelier wrong than one that a single class beats by as much.
+_SHARPNESS = 3
 
 
 class HeldOut(NamedTuple):
@@ -96,12 +99,13 @@ def held_out_candidates(training: TrainingSet, recipe: Recipe) -> HeldOut:
 
 
 def _suspect_classes(training: TrainingSet, held_out: HeldOut) -> Iterator[Suspect]:
-    """The score is how far the suggested class's value lies above that of the row's own, or of the last candidate."""
+    """The score is how far a soft maximum of all classes' values lies above the row's own, or the last candidate's."""
     tree, (rows, values) = training.tree, leaf_table(held_out.candidates)
     is_own = rows == tree.leaves[training.mask[held_out.rows].indices][:, None]
     last = np.where(rows > 0, values, np.inf).min(axis=1)
-    leads = values[:, 0] - np.where(is_own.any(axis=1), (values * is_own).sum(axis=1), last)
-    for position in np.flatnonzero(leads > 0):
+    own = np.where(is_own.any(axis=1), (values * is_own).sum(axis=1), last)
+    leads = logsumexp(_SHARPNESS * np.where(rows > 0, values, -np.inf), axis=1) / _SHARPNESS - own
+    for position in np.flatnonzero(values[:, 0] > own):
         yield held_out.rows[position], [predicted_class(tree.paths[rows[position, 0]])], float(leads[position])
 
 
