@@ -105,6 +105,7 @@ def write_documents(path: Path, corpus: Corpus) -> None:
 
 def test_score(interpreter: object, metric: str, seed: int) -> float:
     flags = f"--data train.jsonl --model m --metric {metric} --seed {seed}"
+    Path("m").unlink(missing_ok=True)  # or train would warn that the new model differs from it
     hiercode(f"train {flags}", interpreter=interpreter)
     table = output(interpreter, *["-m", "hiercode", "evaluate", "--model", "m", "--data", "test.jsonl", "--quiet"])
     return float(dict(csv.reader(io.StringIO(table)))[metric])
