@@ -90,12 +90,10 @@ def rate() -> None:
 
     hiercode("train --encoder minilm --model m --hierarchy", DATA / "clinc150/domains.json")
     texts = [text for text, _ in json.loads((DATA / "clinc150/data_full.json").read_bytes())["train"]]
-    for count in (1500, 15_000):
-        Path("texts.txt").write_text("\n".join(texts[:: len(texts) // count]), encoding="utf-8")
-        print(
-            f"predict on {count:,} texts: "
-            f"{hiercode('predict --model m --format lines --data texts.txt').megabytes:.0f} MB"
-        )
+    for copies in (1, 4):  # with the cache off, each copy is encoded anew
+        Path("texts.txt").write_text("\n".join(texts * copies), encoding="utf-8")
+        cost = hiercode("predict --model m --format lines --data texts.txt")
+        print(f"predict on {copies * len(texts):,} texts: {cost.megabytes:.0f} MB")
     del os.environ["HIERCODE_CACHE_MB"]
 
 

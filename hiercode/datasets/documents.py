@@ -102,8 +102,10 @@ def _word(row: Row, field: str) -> str:
 
 
 def _joined(row: Row, fields: list[str]) -> str:
-    cells = (row.cells.get(field, "") for field in fields)
-    return joined_text(cell if isinstance(cell, str) else " ".join(cell) for cell in cells)
+    if not fields:
+        return ""
+    cells = [row.cells.get(field, "") for field in fields]
+    return joined_text([cell if isinstance(cell, str) else " ".join(cell) for cell in cells])
 
 
 def joined_text(parts: Iterable[str]) -> str:

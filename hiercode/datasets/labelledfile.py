@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -142,13 +142,13 @@ def _names_from_cells(
         marks = (labels.NONE, mark or ">", "/")
         return finder is not None and any(finder.matches(labels.split_path(label, one)) for one in marks)
 
-    cells = with_structures_read(source, field, [(document.place, document.label_cells[0]) for document in documents])
-    placed = [(document.place, cell) for document, cell in zip(documents, cells, strict=True)]
-    found = separator or labels.find_label_separator(source, field, placed, is_class)
+    places = [document.place for document in documents]
+    cells = with_structures_read(source, field, places, [document.label_cells[0] for document in documents])
+    found = separator or labels.find_label_separator(source, field, places, cells, is_class)
     if not separator and found == labels.NONE:
-        labels.question_other_joins(source, placed, mark, is_class)
-    split = {cell: labels.split_cell(cell, found) for cell in {cell for cell in cells if isinstance(cell, str)}}
-    names = [split[cell] if isinstance(cell, str) else labels.split_cell(cell, found) for cell in cells]
+        labels.question_other_joins(source, places, cells, mark, is_class)
+    split = cache(partial(labels.split_cell, separator=found))
+    names = [split(cell if isinstance(cell, str) else tuple(cell)) for cell in cells]
     came_as_lists = found == labels.NONE and any(len(own) > 1 for own in names)
     return names, separator if came_as_lists else found
 

@@ -59,8 +59,8 @@ def levels(source: str, document: Document) -> list[ClassPath]:
     return [tuple(parts)] if parts else []
 
 
-def split_cell(cell: Cell, separator: str) -> list[str]:
-    parts = cell if isinstance(cell, list) else [cell] if separator == NONE else cell.split(_mark(separator))
+def split_cell(cell: str | Sequence[str], separator: str) -> list[str]:
+    parts = cell if not isinstance(cell, str) else [cell] if separator == NONE else cell.split(_mark(separator))
     return list(filter(None, map(tidy, parts)))
 
 
@@ -69,10 +69,10 @@ def _mark(separator: str) -> str:
 
 
 def find_label_separator(
-    source: str, field: str, cells: Sequence[tuple[str, Cell]], is_class: Callable[[str], bool]
+    source: str, field: str, places: Sequence[str], cells: Sequence[Cell], is_class: Callable[[str], bool]
 ) -> str:
     """`|` always separates. `;` and `,` also occur in names, so their parts must recur as labels."""
-    written = Counter(tidy(cell) for _, cell in cells if isinstance(cell, str))
+    written = Counter(tidy(cell) for cell in cells if isinstance(cell, str))
     for mark in "|;,":
         joined = {cell: split_cell(cell, mark) for cell in written if mark in cell and not is_class(cell)}
         if not joined:
@@ -89,7 +89,7 @@ def find_label_separator(
         if 2 * len(unproven) > len(joined) and field.casefold() not in _PLURAL_FIELDS:
             doubtful = doubtful or unproven
         if doubtful and mark != "|":
-            place = next(place for place, cell in cells if isinstance(cell, str) and tidy(cell) == doubtful[0])
+            place = _place_of(doubtful[0], places, cells)
             raise DataError(
                 f"{source}, {place}: '{doubtful[0]}' could be one class or several labels. "
                 f"Add --label-separator none for one, or --label-separator '{mark}' for several."
@@ -103,10 +103,14 @@ def find_label_separator(
 
 
 def question_other_joins(
-    source: str, cells: Sequence[tuple[str, Cell]], path_separator: str | None, is_class: Callable[[str], bool]
+    source: str,
+    places: Sequence[str],
+    cells: Sequence[Cell],
+    path_separator: str | None,
+    is_class: Callable[[str], bool],
 ) -> None:
     """Any mark may join labels. It shows where the parts of a cell also stand alone in other cells."""
-    written = list(dict.fromkeys(map(tidy, dict.fromkeys(cell for _, cell in cells if isinstance(cell, str)))))
+    written = list(dict.fromkeys(map(tidy, dict.fromkeys(cell for cell in cells if isinstance(cell, str)))))
     alone = set(map(str.casefold, written))
     marked, sums = Counter[str](), defaultdict(list)
     for cell in written:
@@ -118,12 +122,18 @@ def question_other_joins(
     if not sums:
         return
     mark = max(sums, key=lambda mark: len(sums[mark]))
-    place = next(place for place, cell in cells if isinstance(cell, str) and tidy(cell) == sums[mark][0])
+    place = _place_of(sums[mark][0], places, cells)
     doubt = f"{source}, {place}: '{sums[mark][0]}' could be one class or several labels."
     # One such name may be chance, as `Food & Drink`; and some marks build paths and codes, as `a/other` or `1.2`.
     if len(sums[mark]) > max(1, marked[mark] / 2) and mark not in ("/", ">", ".", "-", "_"):
         raise DataError(f"{doubt} Add --label-separator none for one, or --label-separator '{mark}' for several.")
     notice(f"{doubt} It is read as one; --label-separator '{mark}' splits it.")
+
+
+def _place_of(text: str, places: Sequence[str], cells: Sequence[Cell]) -> str:
+    return next(
+        place for place, cell in zip(places, cells, strict=True) if isinstance(cell, str) and tidy(cell) == text
+    )
 
 
 def as_known_numbers(names: list[list[str]], known: Collection[str]) -> list[list[str]]:

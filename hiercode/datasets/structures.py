@@ -32,20 +32,22 @@ def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
     return {name.removeprefix(f"{field}."): cell for name, cell in cells.items() if name.startswith(f"{field}.")} or ""
 
 
-def with_structures_read(source: str, field: str, placed: Sequence[tuple[str, Cell | Nested]]) -> list[Cell]:
+def with_structures_read(
+    source: str, field: str, places: list[str], given_cells: Sequence[Cell | Nested]
+) -> list[Cell]:
     """For each place's cell, a list of its labels, or its text if it holds no structure."""
-    written = dict.fromkeys(cell for _, cell in placed if isinstance(cell, str))
+    written = dict.fromkeys(cell for cell in given_cells if isinstance(cell, str))
     # `[urgent]` alone may be a name, but not where every cell has brackets and some hold several things.
     all_bracketed = all(map(_BRACKETED.fullmatch, filter(None, map(str.strip, written))))
     is_listing = all_bracketed and any("," in text for text in written)
     decoded = {text: _decoded(text.strip(), is_listing) for text in written}
     cells = []
-    for place, given in placed:
+    for place, given in zip(places, given_cells, strict=True):
         cell = decoded[given] if isinstance(given, str) else given
         cells.append(_object_labels(f"{source}, {place}", field, cell) if isinstance(cell, dict) else cell)
     if field.casefold() == "path":
         return [["/".join(cell)] if isinstance(cell, list) else cell for cell in cells]
-    return _with_vectors_read(source, [place for place, _ in placed], cells)
+    return _with_vectors_read(source, places, cells)
 
 
 def _decoded(text: str, is_listing: bool) -> Cell | Nested:
