@@ -118,7 +118,8 @@ def test_an_encoder_that_does_not_help_is_left_out(cli, minilm):
 
 def test_a_model_from_names_alone(cli, minilm):
     write("tree.yaml", "food: [fruit, drink]\nvehicle: [aircraft]")
-    assert "not calibrated" in cli("train --hierarchy tree.yaml --encoder minilm --model m").err
+    ran = cli("train --hierarchy tree.yaml --encoder minilm --model m")
+    assert "not calibrated" in ran.err and "Not validated." in ran.out
     assert labels(cli("predict --model m --data new.txt")) == list(NEW.values())
     assert hiercode.train(hierarchy="tree.yaml", encoder="minilm").predict(list(NEW)) == list(NEW.values())
     ran = cli("train --hierarchy tree.yaml --encoder minilm --model m --validation d.csv --test d.csv")

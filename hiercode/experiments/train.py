@@ -8,6 +8,7 @@ from typing import Any
 from hiercode.coding import codes
 from hiercode.config.load import folder_name
 from hiercode.config.schema import Answering, Config
+from hiercode.core.errors import counted
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import load_as_drawn, load_validation, without_documents
 from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, changed_settings, note_ignored_settings
@@ -118,7 +119,8 @@ class Train(Experiment):
             for trial in trials
         ]
         origin = "" if model["validation"] == "given" else " from the training data"
-        caption = f"Judged on {int(model['validation_documents']):,} validation documents{origin}."
+        judged = int(model["validation_documents"])
+        caption = f"Judged on {counted(judged, 'validation document')}{origin}." if judged else "Not validated."
         lines = [f"Saved {model['file']}"]
         if model["is_best_trial"] == "false":
             lines.insert(
