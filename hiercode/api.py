@@ -301,18 +301,14 @@ def load_model(path: File, *, encoder: File | None = None) -> "Classifier":
 
 def predict(config: Config, top_k: int | None, extras: "Extras", workers: Workers) -> "Iterator[Rows]":
     """Batches of rows, the header first."""
-    from hiercode.models import answering, modelfile, predicting
+    from hiercode.models import answering, predicting
 
-    assert config.model.file
-    answerer = answering.Answerer(
-        modelfile.open_model(config.model.file, config.model.encoder, workers), config.answering, top_k
-    )
-    return predicting.predict(answerer, config.dataset, extras)
+    return predicting.predict(answering.open_answerer(config, workers, top_k), config.dataset, extras)
 
 
 def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers) -> "Rows":
     """The metrics or the table of classes. With `out`, the whole analysis is left there."""
-    from hiercode.models import answering, evaluating, modelfile
+    from hiercode.models import answering, evaluating
 
     if out:
         from hiercode.experiments import runner
@@ -321,10 +317,7 @@ def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers
         runner.run_experiment("evaluate", config, out, runner.Conditions(workers))
         rows = Result.open(out).rows("classes" if per_class else "metrics")
         return [list(rows[0]), *(list(row.values()) for row in rows)]
-    assert config.model.file
-    answerer = answering.Answerer(
-        modelfile.open_model(config.model.file, config.model.encoder, workers), config.answering
-    )
+    answerer = answering.open_answerer(config, workers)
     evaluation = evaluating.Evaluation(answerer, evaluating.read_labelled(answerer.model, config.dataset))
     return evaluation.class_table() if per_class else evaluation.metric_table()
 
@@ -339,8 +332,7 @@ def audit_data(config: Config, workers: Workers, force: bool) -> "Rows":
     from hiercode.datasets.load import load_as_drawn
     from hiercode.models.auditing import audit
 
-    corpus = load_as_drawn(config.dataset, config.seed)
-    training = corpus if corpus.is_test is None else corpus.take(~corpus.is_test)
+    training = load_as_drawn(config.dataset, config.seed).without_test()
     return audit(training, config.model, config.seed, workers, force)
 
 

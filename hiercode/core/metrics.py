@@ -22,10 +22,20 @@ def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array
 
 
 def hierarchical_scores(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> dict[str, float]:
-    shared = np.array([overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True)])
-    scores = set_scores(shared, np.array(list(map(len, truths))), np.array(list(map(len, guesses))))
+    scores = set_scores(
+        _shared_depths(truths, guesses), np.array(list(map(len, truths))), np.array(list(map(len, guesses)))
+    )
     accuracy = sum(truth == guess for truth, guess in zip(truths, guesses, strict=True)) / len(truths)
     return {"jaccard": scores["jaccard"], "accuracy": accuracy} | scores
+
+
+def _shared_depths(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:
+    return np.array([overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True)])
+
+
+def set_jaccards(shared: Array, true: Array, guessed: Array) -> Array:
+    """For each document, from the sizes that `set_scores` takes."""
+    return (shared + 1) / (true + guessed - shared + 1)
 
 
 def set_scores(shared: Array, true: Array, guessed: Array) -> dict[str, float]:
@@ -35,7 +45,7 @@ def set_scores(shared: Array, true: Array, guessed: Array) -> dict[str, float]:
     """
     hits, all_true, all_guessed = (int(sizes.sum()) for sizes in (shared, true, guessed))
     return {
-        "jaccard": float(((shared + 1) / (true + guessed - shared + 1)).mean()),
+        "jaccard": float(set_jaccards(shared, true, guessed).mean()),
         "hierarchical_precision": hits / max(all_guessed, 1),
         "hierarchical_recall": hits / max(all_true, 1),
         "hierarchical_f1": 2 * hits / max(all_true + all_guessed, 1),
@@ -73,7 +83,7 @@ def label_set_scores(
     # An inner class that is no label is a false alarm, but no further label to average over.
     if stops := sum(map(len, guesses)) - counts[:2].sum():
         counts[1, 0] += stops
-        scores |= {name: multilabel_scores(counts, len(truths))[name] for name in ("hamming_loss", "micro_f1")}
+        scores = multilabel_scores(counts, len(truths)) | {"macro_f1": scores["macro_f1"]}
     if max(map(len, columns)) > 1:
         scores |= set_scores(*closure_sizes(truths, guesses))
     for name, count in PRECISIONS_AT.items():
@@ -84,7 +94,7 @@ def label_set_scores(
 
 def level_accuracies(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> list[float]:
     """For each level from the top, the share that is right down to it, of the documents whose class is that deep."""
-    shared = np.array([overlap(*pair)[0] - 1 for pair in zip(truths, guesses, strict=True)])
+    shared = _shared_depths(truths, guesses)
     depths = np.array(list(map(len, truths)))
     return [float((shared[depths >= level] >= level).mean()) for level in range(1, depths.max() + 1)]
 

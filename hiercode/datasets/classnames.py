@@ -13,9 +13,9 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets import labels
 from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents import text_of
 from hiercode.datasets.fields import LABEL
 from hiercode.datasets.formats import open_table
-from hiercode.datasets.formats.table import Cell
 from hiercode.runtime.notices import notice
 
 _HEADINGS = {"id", "code", "name", *(name for group in LABEL for name in group)}
@@ -47,8 +47,10 @@ def _words(part: str) -> str:
     return " ".join(word for word in _CODE.sub("", _spoken(part)).split() if len(word) > 1 or not word.isascii())
 
 
-def with_descriptions(corpus: Corpus, path: Path) -> Corpus:
-    """Without a taxonomy, a class that no document has is added."""
+def with_descriptions(corpus: Corpus, path: Path | None) -> Corpus:
+    """From the file, if one is named. Without a taxonomy, a class that no document has is added."""
+    if path is None:
+        return corpus
     has_taxonomy, aliases = corpus.reading.get("bare_names", False), corpus.reading.get("class_ids", {})
     finder = ClassFinder(corpus.hierarchy, by_ending=True, aliases=aliases)
     mark, descriptions, added = corpus.reading.get("path_separator") or "/", dict[ClassPath, str](), []
@@ -87,27 +89,22 @@ def _entries(path: Path, finder: ClassFinder) -> Iterator[tuple[str, str, str]]:
         raise DataError(
             f"{path} starts with only one field. Give a class and its description on each row, and no title."
         )
-    rows = [(row.place, [_joined(row.cells.get(field, "")) for field in table.fields]) for row in table.rows]
+    rows = [(row.place, [text_of(row, [field]) for field in table.fields]) for row in table.rows]
     start, column = _find_header([cells for _, cells in rows], finder)
     for place, cells in rows[start:]:
         label = cells.pop(column)
         yield f"{path}, {place}", label, " ".join(cells)
 
 
-def _joined(cell: Cell) -> str:
-    return cell.strip() if isinstance(cell, str) else " ".join(cell)
-
-
 def _find_header(rows: list[list[str]], finder: ClassFinder) -> tuple[int, int]:
     """The first row of classes, and their field. A header is optional, and a title above it fills only one cell."""
-    for number, cells in enumerate(rows):
-        if sum(map(bool, cells)) > 1:
-            for column, cell in enumerate(cells):
-                words = set(_spoken(cell).lower().split())
-                if words and words <= _HEADINGS and not finder.matches((cell,)):
-                    return number + 1, column
-                if not words <= _HEADINGS | _TEXT_HEADINGS:
-                    break
+    filled = ((number, cells) for number, cells in enumerate(rows) if sum(map(bool, cells)) > 1)
+    number, cells = next(filled, (0, []))
+    for column, cell in enumerate(cells):
+        words = set(_spoken(cell).lower().split())
+        if words and words <= _HEADINGS and not finder.matches((cell,)):
+            return number + 1, column
+        if not words <= _HEADINGS | _TEXT_HEADINGS:
             break
     return 0, 0
 

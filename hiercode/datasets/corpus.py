@@ -46,6 +46,9 @@ class Corpus:
         """The one label of each document."""
         return [labels[0] for labels in self.labels]
 
+    def without_test(self) -> "Corpus":
+        return self if self.is_test is None else self.take(~self.is_test)
+
     def without_ancestors(self) -> "Corpus":
         """A label that stands beside its own descendant adds nothing to it."""
         return replace(self, labels=[deepest(own) if len(own) > 1 else own for own in self.labels])

@@ -71,8 +71,8 @@ def open_documents(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
                     "so this row is no header. Add --no-header."
                 )
-            own_id = unescape_cell(_joined(row, fields.id)) or str(number)
-            yield Document(row.place, own_id, _joined(row, fields.text), labels, row.cells if keeps_cells else None)
+            own_id = unescape_cell(text_of(row, fields.id)) or str(number)
+            yield Document(row.place, own_id, text_of(row, fields.text), labels, row.cells if keeps_cells else None)
 
     return DocumentFile(table, fields, documents())
 
@@ -101,7 +101,7 @@ def _word(row: Row, field: str) -> str:
     return str(row.cells.get(field, "")).strip().lower()
 
 
-def _joined(row: Row, fields: list[str]) -> str:
+def text_of(row: Row, fields: list[str]) -> str:
     if not fields:
         return ""
     cells = [row.cells.get(field, "") for field in fields]

@@ -27,7 +27,7 @@ from hiercode.runtime.textfiles import STDIN, reading, standard_input
 def load_corpus(dataset: Dataset, multilabel: bool) -> Corpus:
     """`multilabel` is what the caller can use: a document may then have no label."""
     corpus = _read(_located(dataset), multilabel)
-    return with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+    return with_descriptions(corpus, dataset.class_names)
 
 
 def without_documents(dataset: Dataset) -> Corpus:
@@ -35,7 +35,7 @@ def without_documents(dataset: Dataset) -> Corpus:
     taxonomy = read_taxonomy(dataset.hierarchy) if dataset.hierarchy else Taxonomy(Hierarchy(((),)), {})
     reading = {"bare_names": dataset.hierarchy is not None, "class_ids": taxonomy.ids}
     corpus = Corpus(str(dataset.hierarchy or dataset.class_names), [], [], [], taxonomy.tree, reading=reading)
-    corpus = with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+    corpus = with_descriptions(corpus, dataset.class_names)
     if not dataset.test:
         return corpus
     test = read_for_model(replace(dataset, data=dataset.test, key=dataset.test_key), corpus.hierarchy, False, reading)

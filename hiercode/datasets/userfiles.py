@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError, counted, some, suggest
@@ -20,6 +19,7 @@ from hiercode.datasets.features import with_width
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.labelledfile import LabelledFile, read_labelled_file
 from hiercode.datasets.taxonomy import read_taxonomy
+from hiercode.features.matrices import stacked
 from hiercode.runtime.notices import notice
 
 _LEFTOVERS = re.compile(r"(\s*_x000[AD]_|[,;|])+$")
@@ -148,11 +148,7 @@ def _joined(train: Corpus, test: Corpus, holds_features: bool) -> Corpus:
                 f"--features has {parts[0].shape[1]:,} columns and --test-features {parts[1].shape[1]:,}. "
                 "Make both in the same way."
             )
-        features = (
-            sparse.vstack(list(map(sparse.csr_matrix, parts)), "csr")
-            if any(map(sparse.issparse, parts))
-            else np.vstack(parts)
-        )
+        features = stacked(parts)
     return replace(
         train,
         ids=train.ids + test.ids,

@@ -21,7 +21,7 @@ from hiercode.estimators.scores import Paths, distinct_paths, label_paths
 from hiercode.learning.candidates import Candidates
 from hiercode.learning.confidence import softmax
 from hiercode.learning.paths import FAR_BELOW, SeveralPaths, Thresholds
-from hiercode.learning.scorer import CODES, SHARES, Scorer
+from hiercode.learning.scorer import CODES, Scorer, usual_share
 from hiercode.learning.thresholds import Judge, calibrated
 from hiercode.weighting.schemes import Scheme, Written
 
@@ -105,7 +105,7 @@ class SeveralPathsClassifier(FittedClassifiers, MultiLabelClassifier):
         def scorer(rows: Array | slice) -> Scorer:
             own_weights = None if weights is None else weights[rows]
             fitted = Scorer.fit(tree, self.code, X[rows], labels[rows], scheme, learner, weights=own_weights)
-            return replace(fitted, share=SHARES[0] if self.code == "levels" else 0)
+            return replace(fitted, share=usual_share(self.code))
 
         rule = SeveralPaths(scorer(slice(None)), labels.getnnz(axis=0), Thresholds())
         masks = validation_masks(truths, learner.solver.seed, originals=original_rows(X))

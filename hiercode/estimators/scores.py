@@ -9,7 +9,7 @@ import numpy as np
 
 from hiercode.core.errors import some
 from hiercode.core.hierarchy import ClassPath, without_shared_root
-from hiercode.core.metrics import closure_sizes
+from hiercode.core.metrics import closure_sizes, set_jaccards
 
 Paths = Mapping[Any, str | Sequence[str]]
 
@@ -99,8 +99,7 @@ def hierarchical_jaccard(
         raise ValueError(
             f"y_true and y_pred need the same number of labels, at least one; got {len(truths)} and {len(guesses)}."
         )
-    shared, true, guessed = closure_sizes(truths, guesses)
-    return float(np.average((shared + 1) / (true + guessed - shared + 1), weights=sample_weight))
+    return float(np.average(set_jaccards(*closure_sizes(truths, guesses)), weights=sample_weight))
 
 
 def hierarchical_jaccard_scorer(estimator: Any, X: Any, y: Iterable[Any], sample_weight: Any = None) -> float:

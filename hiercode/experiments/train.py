@@ -57,10 +57,10 @@ class Train(Experiment):
         inputs: list[Any] = [super().fingerprint(config)]
         if asked.code not in (None, *codes.NAMES):
             inputs.append(file_digest(Path(asked.code or "")))
-        if encoder := resolved(asked).encoder:
+        like = Like.read(replace(asked, min_score=None)) if asked.like else None
+        if encoder := (like.options if like else asked).encoder:
             inputs.append(asdict(Encoder.open(encoder)))
-        if asked.like:
-            like = Like.read(replace(asked, min_score=None))
+        if like:
             inputs += [changed_settings(like.options), like.counting, like.own_code and like.own_code.matrix.tolist()]
         return digest(json_bytes(inputs))
 
@@ -91,7 +91,7 @@ class Train(Experiment):
         corpus, path = corpora[0], _path(config)
         check_replaceable(backup_of(path))
         is_test = corpus.is_test
-        trainer = Trainer(corpus if is_test is None else corpus.take(~is_test), config.model, config.seed, *corpora[1:])
+        trainer = Trainer(corpus.without_test(), config.model, config.seed, *corpora[1:])
 
         def run(stages: Stages) -> Tables:
             training = trainer.run(stages.workers, stages)

@@ -9,6 +9,7 @@ from scipy import sparse
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.features.encoders.encoding import encode
 from hiercode.features.encoders.files import Encoder
+from hiercode.features.matrices import has_values
 from hiercode.features.source import Documents
 from hiercode.features.tfidf import TfIdf, Vectoriser
 from hiercode.runtime.workers import Workers
@@ -51,7 +52,7 @@ class Encoded:
 
     def are_known(self, features: Matrix) -> Array:
         """An encoder makes something of any text that is not empty."""
-        return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
+        return has_values(features)
 
     def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
         own = sum(value for column, value in values.items() if column >= self.width - self.dimensions)

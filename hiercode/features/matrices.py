@@ -1,5 +1,6 @@
 """Operations on sparse counts, documents × terms."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,20 @@ def renumbered(counts: Matrix, position: Array, width: int) -> Matrix:
     kept = np.flatnonzero(columns >= 0)
     ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
     return sparse.csr_matrix((counts.data.take(kept), columns.take(kept), ends), shape=(counts.shape[0], width))
+
+
+def stacked(parts: Sequence[Matrix]) -> Matrix:
+    """The rows of all parts, as CSR if any is sparse."""
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack(list(map(sparse.csr_matrix, parts)), "csr")
+    return np.vstack(parts)
+
+
+def has_values(features: Matrix) -> Array:
+    """A mask of the rows that are not empty."""
+    return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
 
 
 def document_frequencies(counts: Matrix) -> Array:

@@ -10,6 +10,7 @@ from scipy import sparse
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.features.encoders.encoding import encode
 from hiercode.features.encoders.files import Encoder
+from hiercode.features.matrices import has_values
 from hiercode.features.terms import TermCounts, TermKind, count_terms, without_stop_words
 from hiercode.runtime.workers import Workers
 
@@ -125,7 +126,7 @@ class ReadyMade:
         return sparse.csr_matrix(entries, shape=(features.shape[0], self.width))
 
     def are_known(self, features: Matrix) -> Array:
-        return features.getnnz(axis=1) > 0 if sparse.issparse(features) else features.any(axis=1)
+        return has_values(features)
 
     def by_word(self, text: str, values: dict[int, float]) -> dict[str, float]:
         return {self._name(column): value for column, value in values.items()}

@@ -23,14 +23,16 @@ class Candidates:
     def closed(cls, tree: Hierarchy, leaves: "Cells", inner: "Cells | None") -> "Candidates":
         """The leaves with their ancestors. Without `inner` values to look up, an ancestor takes its best child's."""
         size = len(tree)
-        keys, climbing = [leaves.keys(size)], leaves.keys(size)
+        climbing = leaves.keys(size)
+        keys = [climbing]
         while len(climbing := _distinct(_parent_keys(tree, climbing))):
             keys.append(climbing)
         every_key = _distinct(np.concatenate(keys))
         values = np.full(len(every_key), -np.inf)
         if inner is not None and len(keys) > 1:
-            order = np.argsort(inner.keys(size))
-            values = inner.values[order[np.searchsorted(inner.keys(size), every_key, sorter=order) % len(order)]]
+            inner_keys = inner.keys(size)
+            order = np.argsort(inner_keys)
+            values = inner.values[order[np.searchsorted(inner_keys, every_key, sorter=order) % len(order)]]
             values = values.astype(np.float64)
         values[np.searchsorted(every_key, keys[0])] = leaves.values
         candidates = cls(tree, *np.divmod(every_key, size), values)

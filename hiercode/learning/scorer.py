@@ -161,6 +161,11 @@ class Scorer:
         return parts[self.svm_rows]
 
 
+def usual_share(code: str) -> float:
+    """Of the parent's value, where validation has chosen none."""
+    return SHARES[0] if code == "levels" else 0
+
+
 def _rows_in(tree: Hierarchy, grouped: Hierarchy) -> Array:
     """For each row of `grouped`, its row of the tree, or −1 for a group."""
     return np.array([-1 if is_group(path) else tree.index[without_groups(path)] for path in grouped.paths])

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hiercode.config.schema import Answering
+from hiercode.config.schema import Answering, Config
 from hiercode.core.arrays import Matrix
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.learning.rules import Ranking
 from hiercode.models.model import Model
+from hiercode.models.modelfile import open_model
+from hiercode.runtime.workers import Workers
 
 
 class Answer(NamedTuple):
@@ -76,6 +78,11 @@ class Answerer:
                 given = [[] if back_off is not None and own == [()] else own for own in given]
             given = [own if is_known else [] for own, is_known in zip(given, known, strict=True)]
         return list(map(Answer, rankings, probabilities, given, known))
+
+
+def open_answerer(config: Config, workers: Workers, top_k: int | None = None) -> Answerer:
+    assert config.model.file
+    return Answerer(open_model(config.model.file, config.model.encoder, workers), config.answering, top_k)
 
 
 def check_probabilities(model: Model) -> None:

@@ -19,7 +19,7 @@ from hiercode.learning.candidates import Candidates
 from hiercode.learning.paths import SeveralPaths, Thresholds, leaf_table
 from hiercode.learning.thresholds import calibrated
 from hiercode.models import limits
-from hiercode.models.predicting import Rows
+from hiercode.models.predicting import Rows, label_cell, score_cell
 from hiercode.models.recipes import Recipe, search_plan
 from hiercode.models.training import encoder_for
 from hiercode.models.trainingset import TrainingSet
@@ -64,7 +64,7 @@ def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
         notice(f"Not judged, as no other text has their label: {counted(unjudged, 'row')}.")
     _name_mixed_pairs(training, held_out)
 
-    name = corpus.hierarchy.name
+    tree = corpus.hierarchy
     find = _suspect_label_sets if corpus.is_multilabel else _suspect_classes
     suspects = sorted(find(training, held_out), key=lambda suspect: (-suspect[2], suspect[0]))
     notice(
@@ -72,7 +72,7 @@ def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
         "look right."
     )
     rows = [
-        (corpus.ids[row], "|".join(map(name, corpus.labels[row])), "|".join(map(name, suggested)), f"{score:.6g}")
+        (corpus.ids[row], label_cell(tree, corpus.labels[row]), label_cell(tree, suggested), score_cell([score]))
         for row, suggested, score in suspects
     ]
     return [("id", "label", "suggested", "score"), *rows]
@@ -121,11 +121,13 @@ def _suspect_label_sets(training: TrainingSet, held_out: HeldOut) -> Iterator[Su
         held_out.rows, truths, candidates.ranked(np.flatnonzero(is_label), probabilities), strict=True
     ):
         likely = {rule.labels.classes[candidates.rows[cell]]: float(probabilities[cell]) for cell in cells}
-        missing = {path: value for path, value in likely.items() if value > 0.5 and path not in closure(truth)}
-        doubtful = {path: 1 - likely.get(path, 0) for path in truth if likely.get(path, 0) < 0.1}
+        within = closure(truth)
+        others = {path: value for path, value in likely.items() if path not in within}
+        missing = [path for path, value in others.items() if value > 0.5]
+        doubtful = [path for path in truth if likely.get(path, 0) < 0.1]
         suggested = deepest([*(path for path in truth if path not in doubtful), *missing]) or tuple(likely)[:1]
         if (missing or doubtful) and suggested != truth:
-            other = max((value for path, value in likely.items() if path not in closure(truth)), default=0)
+            other = max(others.values(), default=0)
             yield row, suggested, (other + max((1 - likely.get(path, 0) for path in truth), default=other)) / 2
 
 

@@ -31,7 +31,7 @@ from hiercode.learning.rules import Thresholding
 from hiercode.models.answering import Answer, Answerer, check_input
 from hiercode.models.kinds import stray_rows
 from hiercode.models.model import Model
-from hiercode.models.predicting import BATCH_DOCUMENTS, Rows
+from hiercode.models.predicting import BATCH_DOCUMENTS, Rows, label_cell, score_cell
 
 _POINTS_ON_CURVE = 200
 
@@ -143,13 +143,17 @@ class Evaluation:
 
     def error_table(self) -> Rows:
         """The surest first, as those are most often mistakes in the labels."""
-        corpus, name = self._corpus, self._model.hierarchy.name
+        corpus, tree = self._corpus, self._model.hierarchy
         errors = []
         for own_id, text, (answer, truth) in zip(corpus.ids, corpus.texts, self._pairs(), strict=True):
             if set(answer.scores) != set(truth):
                 sureness = max((score for path, score in answer.scores.items() if path not in truth), default=-np.inf)
-                scores = "|".join(f"{score:.6g}" for score in answer.scores.values())
-                row = own_id, "|".join(map(name, truth)), "|".join(map(name, answer.scores)), scores
+                row = (
+                    own_id,
+                    label_cell(tree, truth),
+                    label_cell(tree, answer.scores),
+                    score_cell(answer.scores.values()),
+                )
                 errors.append((sureness, (*row, text if self._model.reads_text else "")))
         errors.sort(key=lambda error: -error[0])
         return [("id", "label", "predicted", "score", "text"), *(row for _, row in errors)]

@@ -33,8 +33,7 @@ def read_documents(
         rows, dataset = records.with_labels(rows, labels, "label"), replace(dataset, label_columns=("label",))
     table = records.as_table(source, rows)
     if like is None:
-        corpus = read_user_corpus(dataset, multilabel, table)
-        corpus = with_descriptions(corpus, dataset.class_names) if dataset.class_names else corpus
+        corpus = with_descriptions(read_user_corpus(dataset, multilabel, table), dataset.class_names)
     else:
         corpus = read_for_model(dataset, like.hierarchy, multilabel, like.reading, table)
     if features is not None:  # rows without a label may be gone, and an id is a row's number

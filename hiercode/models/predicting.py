@@ -8,6 +8,7 @@ from itertools import islice
 from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
 from hiercode.core.errors import DataError, counted, some
+from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.documents import Document, open_documents
 from hiercode.datasets.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.formats.table import Cell
@@ -123,13 +124,13 @@ class _Layout:
         scored = answer.given if answer.given or model.is_multilabel else list(answer.scores)[:1]
         cells = [
             document.id,
-            "|".join(map(model.hierarchy.name, answer.given)),
-            _numbers(map(answer.scores.__getitem__, scored)),
+            label_cell(model.hierarchy, answer.given),
+            score_cell(map(answer.scores.__getitem__, scored)),
         ]
         if extras.notes:
             cells.append("" if answer.is_known else "no known term")
         if extras.probabilities:
-            cells.append(_numbers(map(answer.probabilities.__getitem__, scored)))
+            cells.append(score_cell(map(answer.probabilities.__getitem__, scored)))
         if extras.explain:
             own = features[position : position + 1]
             reasons = [explain(model, document.text, own, path) for path in answer.given]
@@ -144,7 +145,11 @@ class _Layout:
         return cells
 
 
-def _numbers(values: Iterable[float]) -> str:
+def label_cell(tree: Hierarchy, paths: Iterable[ClassPath]) -> str:
+    return "|".join(map(tree.name, paths))
+
+
+def score_cell(values: Iterable[float]) -> str:
     return "|".join(f"{value:.6g}" for value in values)
 
 

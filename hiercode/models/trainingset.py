@@ -15,6 +15,7 @@ from hiercode.core.splits import validation_masks
 from hiercode.datasets.classnames import class_texts
 from hiercode.datasets.corpus import Corpus
 from hiercode.features.encoders.files import Encoder
+from hiercode.features.matrices import stacked
 from hiercode.features.source import Documents, Featuriser
 from hiercode.learning.fitting import Learner
 from hiercode.learning.names import Names
@@ -111,14 +112,7 @@ class TrainingSet:
         if is_used.any():
             parts.append(featuriser.transform(names))
             labels = sparse.vstack([labels, label_mask([(path,) for path in self.names], self.labels)[is_used]], "csr")
-        features = (
-            parts[0]
-            if len(parts) == 1
-            else sparse.vstack(parts, "csr")
-            if sparse.issparse(parts[0])
-            else np.vstack(parts)
-        )
-        return Featurised(featuriser, features, labels, Names(int(is_used.sum()), recipe.names))
+        return Featurised(featuriser, stacked(parts), labels, Names(int(is_used.sum()), recipe.names))
 
     def columns(self, recipe: Recipe, learner: Learner, among: Array | None = None) -> tuple[Featuriser, Array, Family]:
         """With the coding matrix, and its problems."""

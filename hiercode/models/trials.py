@@ -20,7 +20,7 @@ from hiercode.learning.confidence import Support
 from hiercode.learning.fitting import Learner
 from hiercode.learning.paths import Labels, OnePath, SeveralPaths, Thresholds, leaf_table
 from hiercode.learning.rules import Decoding
-from hiercode.learning.scorer import MIN_CANDIDATES, SHARES, Scorer
+from hiercode.learning.scorer import MIN_CANDIDATES, SHARES, Scorer, usual_share
 from hiercode.learning.thresholds import Judge, calibrated
 from hiercode.models.recipes import Recipe
 from hiercode.models.trainingset import TrainingSet
@@ -51,7 +51,7 @@ class Trial:
 
 def path_rule(training: TrainingSet, scorer: Scorer, settings: Settings) -> OnePath | SeveralPaths:
     """Not yet calibrated."""
-    scorer = replace(scorer, share=settings.get("share", SHARES[0] if scorer.code == "levels" else 0))
+    scorer = replace(scorer, share=settings.get("share", usual_share(scorer.code)))
     if not training.is_multilabel:
         return OnePath(scorer)
     thresholds = {name: settings[name] for name in Thresholds._fields if name in settings}

@@ -9,9 +9,9 @@ from hiercode.core.errors import ConfigError, counted
 from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.experiment import Experiment, Headline, Plan, Tables, changed_settings
 from hiercode.experiments.stages import Stages
-from hiercode.models.answering import Answerer
+from hiercode.models.answering import open_answerer
 from hiercode.models.evaluating import Evaluation, read_labelled
-from hiercode.models.modelfile import load_model, open_model
+from hiercode.models.modelfile import load_model
 from hiercode.report.results import Result
 from hiercode.report.table import Table, number
 from hiercode.runtime.files import digest, file_digest, json_bytes
@@ -47,11 +47,10 @@ class Evaluate(Experiment):
         return [read_labelled(load_model(_model_path(config)), config.dataset)]
 
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
-        (corpus,), path = corpora, _model_path(config)
+        (corpus,) = corpora
 
         def run(stages: Stages) -> Tables:
-            model = open_model(path, config.model.encoder, stages.workers)
-            evaluation = Evaluation(Answerer(model, config.answering), corpus)
+            evaluation = Evaluation(open_answerer(config, stages.workers), corpus)
             return {
                 "metrics": evaluation.metric_table(),
                 "classes": evaluation.class_table(),
