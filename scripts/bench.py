@@ -3,7 +3,6 @@
 import math
 import os
 import platform
-import socket
 import subprocess
 import sys
 import tempfile
@@ -238,14 +237,18 @@ def checkpoints() -> None:
 
 
 def dask() -> None:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+    from distributed import Client
+
     line = "enumerate --config odp7 --m 13 --no-select --force"
-    worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
+    worker = ["worker", "--nthreads", "1", "--no-nanny"]
+    common = "--host 127.0.0.1 --scheduler-file scheduler.json --no-dashboard --dashboard-address 127.0.0.1:0"
     with ExitStack() as stack:
-        for role in (["scheduler", "--host", address], worker, worker):
-            command = [sys.executable, "-m", "dask", *role, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        for role in (["scheduler", "--port", "0"], worker, worker):
+            command = [sys.executable, "-m", "dask", *role, *common.split()]
             stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).terminate)
+        with Client(scheduler_file="scheduler.json") as client:
+            client.wait_for_workers(2, timeout=100)
+            address = client.scheduler_info()["address"]
         hiercode(f"enumerate --config demo --m 5 --scheduler {address} --out warm-up")  # time a cluster that is up
         rounds = [[hiercode(f"{line} {where}") for where in ("--jobs 2", f"--scheduler {address}")] for _ in range(3)]
     (local, megabytes), (cluster, _) = np.median(rounds, axis=0)

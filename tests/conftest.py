@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import random
+import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +59,14 @@ def pretrained(monkeypatch):
                 (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
     return find
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that refuses connections. It stays bound, so that no other test's server gets it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @dataclass

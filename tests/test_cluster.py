@@ -1,8 +1,8 @@
 """A real Dask scheduler and workers, on loopback."""
 
+import json
 import os
 import shutil
-import socket
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -26,20 +26,14 @@ def die(fatal, unit):
 """
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"tcp://127.0.0.1:{listener.getsockname()[1]}"
-
-
 class Cluster:
     def __init__(self, stack):
-        self.address, self._stack = free_address(), stack
-        self._start("scheduler", "--host", self.address)
-        wait_until(self._is_listening)
-
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", int(self.address.rpartition(":")[2]))) == 0
+        # The scheduler picks its own port, as another socket could take one that was picked for it.
+        self._stack, announcement = stack, write("scheduler.json", "").resolve()
+        scheduler = self._start("scheduler", "--host", "127.0.0.1", "--port", "0", "--scheduler-file", announcement)
+        wait_until(lambda: scheduler.poll() is not None or announcement.read_text())
+        assert scheduler.poll() is None, scheduler.stderr.read()
+        self.address = json.loads(announcement.read_text())["address"]
 
     def _start(self, *arguments, folder="elsewhere"):
         environment = os.environ | {"DASK_LOGGING__DISTRIBUTED": "critical"}
@@ -80,8 +74,8 @@ def test_workers_encode(cli, dask, pretrained):
     assert Path("here").read_bytes() == Path("there").read_bytes()
 
 
-def test_an_unreachable_scheduler(cli):
-    assert "No Dask scheduler answers" in cli(f"enumerate --scheduler {free_address()}", status=1).err
+def test_an_unreachable_scheduler(cli, closed_port):
+    assert "No Dask scheduler answers" in cli(f"enumerate --scheduler tcp://127.0.0.1:{closed_port}", status=1).err
 
 
 def test_a_cluster_gives_the_same_files_even_when_a_worker_dies(cli, dask):

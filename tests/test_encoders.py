@@ -4,7 +4,6 @@ import doctest
 import json
 import os
 import shutil
-import socket
 import sqlite3
 import sys
 import zipfile
@@ -217,9 +216,8 @@ def test_a_folder_may_move_but_not_change(cli, minilm):
     assert "does not run" in cli("train --data d.csv --model m --encoder moved", status=1).err
 
 
-def test_without_the_extra_or_a_network(cli, minilm, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        offline = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{listener.getsockname()[1]}", "no_proxy": "*"}
+def test_without_the_extra_or_a_network(cli, minilm, monkeypatch, closed_port):
+    offline = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{closed_port}", "no_proxy": "*"}
     assert finish(TRAIN, env=offline)[0] == 0
     status, said = finish(TRAIN, env=offline | {"HF_HUB_CACHE": "empty"})
     assert status == 1 and "could not be downloaded" in said and len(said.splitlines()) == 1
