@@ -13,7 +13,7 @@ from test_readers import delimited, read, workbook
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
-from hiercode.datasets.load import load_corpus
+from hiercode.datasets.load import load_as_drawn, load_corpus
 from hiercode.datasets.taxonomy import read_taxonomy
 
 NAMES = ["a", "b", "c"]
@@ -34,6 +34,25 @@ def in_csv(cells, field="labels"):
 
 def in_jsonl(cells, field="labels"):
     return write("d.jsonl", jsonl({"text": f"t{row}", field: cell} for row, cell in enumerate(cells)))
+
+
+TOKENS = st.lists(st.text("aá😀'\"\\/ud,[]#", min_size=1), max_size=6)
+
+
+@pytest.mark.parametrize("printed", [repr, json.dumps, lambda tokens: str(np.array(tokens))])
+@given(tokens=TOKENS)
+def test_a_printed_list_of_tokens_is_their_text(printed, tokens):
+    path = write("d.csv", delimited([("tokens", "label"), (printed(tokens), "a"), ("two", "b")]))
+    corpus = load_as_drawn(Dataset(data=path, format="csv"), 0, False)
+    assert corpus.texts == [" ".join(tokens), "two"]
+    assert corpus.readers_version == 2
+
+
+@pytest.mark.parametrize("text", ["[deleted]", "[NAME] met [NAME]", "['a'] #tag [b]", '[{"role": "user"}]', "[...]"])
+def test_other_texts_in_brackets_stay_as_written(text):
+    path = write("d.csv", delimited([("id", "text", "label"), ("['x']", text, "a"), ("y", "two", "b")]))
+    corpus = load_as_drawn(Dataset(data=path), 0, False)
+    assert (corpus.ids, corpus.texts, corpus.readers_version) == (["['x']", "y"], [text, "two"], 1)
 
 
 VECTORS = [

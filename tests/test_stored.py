@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import csv_files, rows_of, write, write_documents
 
+from hiercode import load_model
 from hiercode.datasets import structures
 from hiercode.experiments import runner
 from hiercode.weighting import factors
@@ -30,6 +31,19 @@ def test_a_stored_model_predicts_as_it_did(cli, name, data):
     assert [row["label"] for row in rows] == [row["label"] for row in expected]
     ours, theirs = ([float(score) for row in table for score in row["score"].split("|")] for table in (rows, expected))
     assert ours == pytest.approx(theirs, abs=1e-4)
+
+
+@pytest.mark.parametrize(("folder", "decodes"), [("format-1", False), ("format-2", True)])
+def test_a_model_reads_printed_tokens_as_it_did_in_training(cli, folder, decodes):
+    plain = rows_of(STORED / "documents.csv")[0]["text"]
+    escaped = "['" + "".join(f"\\x{ord(letter):02x}" for letter in plain) + "']"
+    write("new.txt", f"{plain}\n{escaped}\n")
+    load_model(STORED.parent / folder / "single.model").save("again.model")
+    for model in (STORED.parent / folder / "single.model", "again.model"):
+        first, second = cli("predict --format lines --data new.txt --model", model).rows
+        assert (first["score"] == second["score"]) == decodes
+        first, second = load_model(model).predict_proba([plain, escaped]).tolist()
+        assert (first == second) == decodes
 
 
 def test_stored_results_are_finished_and_can_be_reported_and_extended(cli):

@@ -10,7 +10,7 @@ from hiercode.core.errors import DataError, counted, some
 from hiercode.datasets.fields import Fields, choose_fields, has_fields, known_names, usual_fields
 from hiercode.datasets.formats import open_table
 from hiercode.datasets.formats.table import Cell, Row, Table
-from hiercode.datasets.structures import Nested, nested_cell
+from hiercode.datasets.structures import Nested, nested_cell, with_tokens_read
 from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import notice
 
@@ -72,7 +72,8 @@ def open_documents(
                     "so this row is no header. Add --no-header."
                 )
             own_id = unescape_cell(text_of(row, fields.id)) or str(number)
-            yield Document(row.place, own_id, text_of(row, fields.text), labels, row.cells if keeps_cells else None)
+            own_text = document_text([row.cells.get(field, "") for field in fields.text], usual)
+            yield Document(row.place, own_id, own_text, labels, row.cells if keeps_cells else None)
 
     return DocumentFile(table, fields, documents())
 
@@ -104,10 +105,15 @@ def _word(row: Row, field: str) -> str:
 def text_of(row: Row, fields: list[str]) -> str:
     if not fields:
         return ""
-    cells = [row.cells.get(field, "") for field in fields]
-    return joined_text([cell if isinstance(cell, str) else " ".join(cell) for cell in cells])
+    return _joined([row.cells.get(field, "") for field in fields])
 
 
-def joined_text(parts: Iterable[str]) -> str:
-    """A document's text from its fields, each on lines of its own."""
+def document_text(cells: Iterable[Cell], usual: Mapping[str, Any] | None) -> str:
+    """From its text fields, read as a model's `usual` training file was."""
+    return _joined(cells if usual and usual.get("texts_as_written") else map(with_tokens_read, cells))
+
+
+def _joined(cells: Iterable[Cell]) -> str:
+    """Each cell on lines of its own, and its tokens with spaces between them."""
+    parts = [cell if isinstance(cell, str) else " ".join(cell) for cell in cells]
     return "\n".join(filter(None, map(str.strip, parts))).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,7 +1,8 @@
-"""A label cell that holds a structure: a list, a vector of 0 and 1, or an object. It is read alike in every format."""
+"""A cell that holds a structure: a list, a vector of 0 and 1, or an object. It is read alike in every format."""
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ _CALL = re.compile(r"[\w.]+\(([\[{].*[\]}])(?:,\s*\w+=.*)?\)", re.DOTALL)  # arr
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
 _LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _FRACTION = re.compile(r"0?\.\d*[1-9]\d*|\d(\.\d*)?e-\d+")
+_PARSING = threading.Lock()  # threads share the filters of warnings
 
 Nested = dict[str, Cell]
 """An object's values by their dotted names."""
@@ -30,6 +32,20 @@ def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
     if field in cells:
         return cells[field]
     return {name.removeprefix(f"{field}."): cell for name, cell in cells.items() if name.startswith(f"{field}.")} or ""
+
+
+def with_tokens_read(cell: Cell) -> Cell:
+    """A text cell's tokens, if all of it is a printed list of them; else the cell as it is."""
+    if not isinstance(cell, str) or not (text := cell.strip()).startswith("[") or not text.endswith("]"):
+        return cell
+    try:
+        tokens = parse_json("", text)
+    except DataError:
+        tokens = _quoted_items(text)
+    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+        return cell
+    corrected()
+    return tokens
 
 
 def with_structures_read(
@@ -61,12 +77,9 @@ def _decoded(text: str, is_listing: bool) -> Cell | Nested:
         return re.findall(r"[\d.]+", text)
     if not _BRACKETED.fullmatch(text):
         return text
-    # NumPy prints no commas. Python would misread JSON's escapes for a slash and for half of an emoji.
-    if re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_LITERAL})\)?\s*,?)++", text[1:-1]) and not re.search(
-        r"\\/|\\ud", text
-    ):
-        with suppress(ValueError, SyntaxError):
-            return [ast.literal_eval(item) for item in re.findall(_LITERAL, text)]
+    # Python would misread JSON's escapes for a slash and for half of an emoji.
+    if not re.search(r"\\/|\\ud", text) and (items := _quoted_items(text)):
+        return items
     plain: Cell = text[1:-1].split(",") if is_listing else text
     is_bare = is_listing and not re.search(r"""["':\[({]|np\.""", text[1:-1])  # so that {1.10,2} keeps its zero
     if is_bare or (value := _parsed(text)) is None:
@@ -75,6 +88,22 @@ def _decoded(text: str, is_listing: bool) -> Cell | Nested:
     if cell != [part.strip() for part in plain if part.strip()]:
         corrected()
     return cell
+
+
+def _quoted_items(text: str) -> list[str] | None:
+    """The strings between a pair of brackets, if there is nothing else. NumPy prints no commas."""
+    if not re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_LITERAL})\)?\s*,?)++", text[1:-1]):
+        return None
+    items: list[str] | None = _python_value(f"[{','.join(re.findall(_LITERAL, text))}]")
+    return items
+
+
+def _python_value(text: str) -> Any:
+    """None if the text is no literal."""
+    is_no_literal = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
+    with suppress(*is_no_literal), _PARSING, warnings.catch_warnings(action="ignore"):  # of a backslash in the text
+        return ast.literal_eval(text)
+    return None
 
 
 def _parsed(text: str) -> list[Any] | dict[Any, Any] | None:
@@ -86,12 +115,10 @@ def _parsed(text: str) -> list[Any] | dict[Any, Any] | None:
     text = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2], text)
     if re.fullmatch(r"\[(?:[\s,]*+(?:True|False|[-+.\d][-+.\de]*+))++\s*\]", text):
         return text[1:-1].replace(",", " ").split()
-    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of a backslash in the text
-        value = ast.literal_eval(text)
-        if isinstance(value, list | tuple | set | dict):
-            return value if isinstance(value, dict) else list(value)
-    return None
+    value = _python_value(text)
+    if isinstance(value, list | tuple | set):
+        return list(value)
+    return value if isinstance(value, dict) else None
 
 
 def _object_labels(place: str, field: str, entries: Nested) -> list[str]:

@@ -14,7 +14,7 @@ from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets import records
-from hiercode.datasets.documents import joined_text, open_documents
+from hiercode.datasets.documents import document_text, open_documents
 from hiercode.datasets.features import usable_features
 from hiercode.datasets.fields import has_fields
 from hiercode.features.encoded import ENCODER
@@ -160,12 +160,12 @@ class Classifier:
 
     def _texts(self, documents: list[Any]) -> list[str]:
         """Records that have the same keys are read together, so that none depends on the others."""
-        texts = [joined_text([one]) if isinstance(one, str) else "" for one in documents]
+        usual = self._model.reading
+        texts = [document_text([one], usual) if isinstance(one, str) else "" for one in documents]
         alike: dict[tuple[str, ...], list[int]] = {}
         for position, document in enumerate(documents):
             if not isinstance(document, str):
                 alike.setdefault(tuple(document), []).append(position)
-        usual = self._model.reading
         for positions in alike.values():
             table = records.as_table(_SOURCE, [documents[position] for position in positions])
             lacking = [field for field in usual.get("text_columns", []) if not has_fields(table.fields, [field])]

@@ -123,12 +123,14 @@ def _build(description: dict[str, Any], arrays: Arrays) -> Model:
     if featuriser.width != features or not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("its parts do not fit together")
     support = Support.from_stored(arrays) if "support_cut_offs" in arrays else None
+    # Format 1 learnt from a printed list of tokens with its brackets and quotes, so its terms need them.
+    as_trained = {"texts_as_written": True} if description["format_version"] == 1 else {}
     return Model(
         Hierarchy(tuple(map(tuple, description["hierarchy"])), description["root"]),
         featuriser,
         ensemble,
         rule,
-        description["reading"],
+        description["reading"] | as_trained,
         description["about"],
         support,
     )
