@@ -71,9 +71,9 @@ def open_documents(
                     f"{table.source}, {table.header_place}: '{labels[0]}' is also the label on {row.place}, "
                     "so this row is no header. Add --no-header."
                 )
-            own_id = unescape_cell(text_of(row, fields.id)) or str(number)
+            given_id = unescape_cell(text_of(row, fields.id)) if fields.id else ""
             own_text = document_text([row.cells.get(field, "") for field in fields.text], usual)
-            yield Document(row.place, own_id, own_text, labels, row.cells if keeps_cells else None)
+            yield Document(row.place, given_id or str(number), own_text, labels, row.cells if keeps_cells else None)
 
     return DocumentFile(table, fields, documents())
 
@@ -103,8 +103,6 @@ def _word(row: Row, field: str) -> str:
 
 
 def text_of(row: Row, fields: list[str]) -> str:
-    if not fields:
-        return ""
     return _joined([row.cells.get(field, "") for field in fields])
 
 
@@ -115,5 +113,8 @@ def document_text(cells: Iterable[Cell], usual: Mapping[str, Any] | None) -> str
 
 def _joined(cells: Iterable[Cell]) -> str:
     """Each cell on lines of its own, and its tokens with spaces between them."""
-    parts = [cell if isinstance(cell, str) else " ".join(cell) for cell in cells]
-    return "\n".join(filter(None, map(str.strip, parts))).replace("\r\n", "\n").replace("\r", "\n")
+    parts = []
+    for cell in cells:
+        if part := (cell if isinstance(cell, str) else " ".join(cell)).strip():
+            parts.append(part)
+    return "\n".join(parts).replace("\r\n", "\n").replace("\r", "\n")

@@ -79,5 +79,7 @@ def _libsvm_rows(lines: Iterator[str]) -> Iterator[Row]:
         start = 0 if ":" in tokens[0] else 1
         while 0 < start < len(tokens) and tokens[start - 1].endswith(",") and ":" not in tokens[start]:
             start += 1
-        pairs = " ".join([token for token in tokens[start:] if not token.startswith("qid:")])
-        yield Row(f"line {number}", {"text": pairs, "label": "".join(tokens[:start]).split(",")})
+        pairs = tokens[start:]
+        if "qid:" in line:
+            pairs = [pair for pair in pairs if not pair.startswith("qid:")]
+        yield Row(f"line {number}", {"text": " ".join(pairs), "label": "".join(tokens[:start]).split(",")})
