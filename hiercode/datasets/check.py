@@ -9,7 +9,8 @@ RARE = 5
 
 
 def describe(whole: Corpus) -> list[str]:
-    corpus, test = whole.without_test(), None if whole.is_test is None else whole.take(whole.is_test)
+    corpus = whole.without_test()
+    test = None if whole.is_test is None else whole.take(whole.is_test)
     sizes, per_document = corpus.label_sizes(), Counter(map(len, corpus.labels))
     lines = [f"Documents: {len(corpus):,}" + (f", and {len(test):,} for testing" if test else "")]
     if corpus.features is not None:

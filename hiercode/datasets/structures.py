@@ -36,7 +36,10 @@ def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
 
 def with_tokens_read(cell: Cell) -> Cell:
     """A text cell's tokens, if all of it is a printed list of them; else the cell as it is."""
-    if not isinstance(cell, str) or "[" not in cell or not re.fullmatch(r"(?s)\[.*\]", text := cell.strip()):
+    if not isinstance(cell, str) or "[" not in cell:
+        return cell
+    text = cell.strip()
+    if not (text.startswith("[") and text.endswith("]")):
         return cell
     try:
         tokens = parse_json("", text)

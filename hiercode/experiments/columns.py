@@ -36,7 +36,7 @@ def trainable_tree(corpus: Corpus) -> Hierarchy:
             "Use 'hiercode weight' for multi-label data."
         )
     assert corpus.is_test is not None
-    sizes = corpus.take(~corpus.is_test).label_sizes()
+    sizes = corpus.without_test().label_sizes()
     tree = corpus.hierarchy.pruned(sizes)
     if len(tree.leaves) < 2:
         raise DataError(f"{corpus.source}: no two classes lie side by side in the tree, so no column is valid.")

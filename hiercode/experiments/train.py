@@ -90,7 +90,6 @@ class Train(Experiment):
         note_ignored_settings(self.name, config, "It chooses its own; model.c, model.solver and model.terms fix some.")
         corpus, path = corpora[0], _path(config)
         check_replaceable(backup_of(path))
-        is_test = corpus.is_test
         trainer = Trainer(corpus.without_test(), config.model, config.seed, *corpora[1:])
 
         def run(stages: Stages) -> Tables:
@@ -98,8 +97,8 @@ class Train(Experiment):
             model, scores = training.model, {"validation": training.chosen.metrics}
             if model.is_multilabel:
                 note_labels_with_bar(model)
-            if is_test is not None:
-                test = of_one_kind(corpus.take(is_test), "multi" if model.is_multilabel else "single")
+            if corpus.is_test is not None:
+                test = of_one_kind(corpus.take(corpus.is_test), "multi" if model.is_multilabel else "single")
                 scores["test"] = Evaluation(Answerer(model, Answering()), test).metrics
             with stages.stopper.uninterrupted():
                 replace_model(model, path, _folder_of(path) / "new.model")

@@ -108,7 +108,7 @@ def _folded(config: Config, name: str, compared: Compared, corpus: Corpus, versi
         raise ConfigError(f"{name} has no test documents for 'use_test'. Give it a 'test' file, or leave that out.")
     if not compared.use_test and corpus.is_test is not None:
         notice(f"{name}: the folds are of its training documents. 'use_test: true' scores its test documents instead.")
-        corpus = replace(corpus.take(~corpus.is_test), is_test=None)
+        corpus = replace(corpus.without_test(), is_test=None)
     labels = corpus.label_matrix(sorted(corpus.label_sizes()))
     held_out = shared_folds(corpus.source, labels, corpus.is_test, chosen.folds, chosen.repeats, config.seed)
     for held in held_out.values():

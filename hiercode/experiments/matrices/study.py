@@ -122,7 +122,7 @@ class _Study:
         coding, seed = self.config.coding, (self.config.seed + repeat) % 2**32
         corpus = split(self.corpus, self.config.dataset, seed)
         assert corpus.is_test is not None
-        train, test = corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
+        train, test = corpus.without_test(), corpus.take(corpus.is_test)
         classes = self.tree.rows(train.classes)
         folds, svm = Folds(corpus, classes, self.config, stages), self.config.svm
         tag = f" repeat {repeat}" if repeat else ""

@@ -45,7 +45,7 @@ def plan_search(config: Config, corpus: Corpus, parts: list[str], shown: str) ->
     """`parts` are the sizes as written, and `shown` is the one that matrix.csv repeats."""
     corpus = split(corpus, config.dataset, config.seed)
     assert corpus.is_test is not None
-    plain, train, test = trainable_tree(corpus), corpus.take(~corpus.is_test), corpus.take(corpus.is_test)
+    plain, train, test = trainable_tree(corpus), corpus.without_test(), corpus.take(corpus.is_test)
     tree = codes.with_own_leaves(plain, train.classes)
     in_paper_space = config.search.space == "paper"
     if "all" in parts:
