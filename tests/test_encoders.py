@@ -161,6 +161,7 @@ def test_a_class_without_documents_can_be_predicted(cli, minilm):
         "refund,money back",
         "Our classes,\n,\nclass,description\nrefund,money back",
         "Description,Label\nmoney back,refund",
+        "refund,\"['money', 'back']\"",
     ],
 )
 def test_tables_of_descriptions(text):

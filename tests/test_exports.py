@@ -13,6 +13,7 @@ from test_readers import delimited, read, workbook
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
+from hiercode.datasets.corrections import watching
 from hiercode.datasets.load import load_as_drawn, load_corpus
 from hiercode.datasets.taxonomy import read_taxonomy
 
@@ -262,6 +263,7 @@ def test_features_that_would_overflow(cli):
 CLASSES = [("1", "", "A"), ("2", "", "B"), ("3", "1", "Other"), ("4", "2", "Other"), ("5", "3", "X, Y & Z")]
 PATHS = [["A"], ["B"], ["A", "Other"], ["B", "Other"], ["A", "Other", "X, Y & Z"]]
 WITH_PATHS = [(str(number), " > ".join(path)) for number, path in enumerate(PATHS, start=1)]
+WITH_LISTS = list(enumerate(PATHS, start=1))
 WITH_LEVELS = [(number, *path) for number, path in enumerate(PATHS, start=1)]
 RECORDS = [{"id": int(key), "parent": int(parent) if parent else None, "name": name} for key, parent, name in CLASSES]
 
@@ -275,6 +277,15 @@ WITH_IDS = {
     "colons.txt": "".join(f"{key}   : {path}\n" for key, path in WITH_PATHS),
     "paths.csv": delimited([("id", "path"), *WITH_PATHS]),
     "paths.tsv": delimited(WITH_PATHS, delimiter="\t"),
+    "lists.csv": delimited([("id", "path"), *((key, str(path)) for key, path in WITH_LISTS)]),
+    "lists.tsv": delimited([(key, str(path)) for key, path in WITH_LISTS], delimiter="\t"),
+    "named.csv": delimited([("Path", "Name", "ID"), *(("/".join(path), path[-1], key) for key, path in WITH_LISTS)]),
+    "lists.json": json.dumps([{"id": key, "path": path} for key, path in WITH_LISTS]),
+    "paths.json": json.dumps([{"id": key, "full_path": path} for key, path in WITH_PATHS]),
+    "both.json": json.dumps(
+        [{"id": key, "parent": up, "path": path} for (key, up, _), path in zip(CLASSES, PATHS, strict=True)]
+    ),
+    "pages.json": json.dumps([record | {"path": f"/shop/{record['id']}"} for record in RECORDS]),
     "levels.csv": delimited(WITH_LEVELS),
     "tiers.csv": delimited([("Code", "Tier 1", "Tier 2", "Tier 3"), *WITH_LEVELS]),
     "unique.tsv": delimited([("Ids", "", "Names"), ("Unique ID", "Parent", "Name"), *CLASSES], delimiter="\t"),
@@ -296,6 +307,62 @@ def test_a_taxonomy_with_ids(name):
     tree, ids = read_taxonomy(write(name, WITH_IDS[name]))
     assert tree.paths == ((), *map(tuple, PATHS))
     assert ids == dict(zip("12345", map(tuple, PATHS), strict=True))
+
+
+LEAVES = [["a", "x", "deep"], ["a", "y, z"], ["b", "w"]]
+CHILDREN = [("a", ["x", "y, z"]), ("b", ["w"]), ("x", ["deep"]), ("w", [])]
+WITH_STRUCTURES = {
+    "lines.txt": "".join(f"{path}\n" for path in LEAVES),
+    "lines.jsonl": jsonl(LEAVES),
+    "bare.csv": delimited([(json.dumps(path),) for path in LEAVES]),
+    "headed.csv": delimited([("path",), *((str(path),) for path in LEAVES)]),
+    "numpy.csv": delimited([("path", "note"), *((str(np.array(path)), "") for path in LEAVES)]),
+    "titled.csv": delimited([("Our classes", ""), ("Class path", "note"), *((str(path), "") for path in LEAVES)]),
+    "joined.csv": delimited([("Category",), *(("/".join(path),) for path in LEAVES)]),
+    "paths.json": json.dumps(LEAVES),
+    "paths.yaml": "".join(f"- {json.dumps(path)}\n" for path in LEAVES),
+    "rows.json": json.dumps([[parent, *children] for parent, children in CHILDREN]),
+    "children.csv": delimited([("parent", "children"), *((parent, str(children)) for parent, children in CHILDREN)]),
+    "children.json": json.dumps([{"parent": parent, "children": children} for parent, children in CHILDREN]),
+}
+
+
+@pytest.mark.parametrize("name", WITH_STRUCTURES)
+def test_a_taxonomy_of_paths_or_lists_is_read_whole_and_its_old_results_go_stale(name):
+    with watching() as versions:
+        tree, _ = read_taxonomy(write(name, WITH_STRUCTURES[name]))
+    assert tree.paths == ((), ("a",), ("b",), ("a", "x"), ("a", "y, z"), ("b", "w"), ("a", "x", "deep"))
+    assert versions == {1, 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "leaves"),
+    [
+        ("t.txt", "topic\ntopic/a\ntopic/b\n", {("a",), ("b",)}),
+        ("t.csv", "yard,path\nyard,pots/tubs\n", {("path",), ("pots/tubs",)}),
+        ("t.json", '[{"name": "a", "path": "/p/1"}, {"name": "b", "path": "/p/2"}]', {("a",), ("b",)}),
+    ],
+)
+def test_what_only_looks_like_a_field_of_paths_is_read_as_before(name, text, leaves):
+    with watching() as versions:
+        tree, _ = read_taxonomy(write(name, text))
+    assert set(tree.paths) == {(), *leaves}
+    assert versions == {1}
+
+
+def test_listed_paths_need_share_no_class():
+    tree, _ = read_taxonomy(write("t.csv", delimited([("path",), ("['a', 'x']",), ("['b', 'y']",)])))
+    assert tree.paths == ((), ("a",), ("b",), ("a", "x"), ("b", "y"))
+
+
+def test_a_plain_path_among_listed_ones_is_refused():
+    with pytest.raises(DataError, match="line 3: 'b/y' is not a list"):
+        read_taxonomy(write("t.csv", delimited([("id", "path"), (1, "['a', 'x']"), (2, "b/y"), (3, "['a']")])))
+
+
+def test_parents_alone_make_no_tree():
+    with pytest.raises(DataError, match=r"t\.json.*no names\. Give each a 'name' or 'children'"):
+        read_taxonomy(write("t.json", '[{"parent": "a", "kids": ["x", "y"]}]'))
 
 
 def test_documents_name_a_class_by_its_id_also_after_training(cli):

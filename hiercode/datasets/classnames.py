@@ -13,7 +13,7 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets import labels
 from hiercode.datasets.classes import ClassFinder
 from hiercode.datasets.corpus import Corpus
-from hiercode.datasets.documents import text_of
+from hiercode.datasets.documents import document_text, text_of
 from hiercode.datasets.fields import LABEL
 from hiercode.datasets.formats import open_table
 from hiercode.runtime.notices import notice
@@ -93,7 +93,7 @@ def _entries(path: Path, finder: ClassFinder) -> Iterator[tuple[str, str, str]]:
     start, column = _find_header([cells for _, cells in rows], finder)
     for place, cells in rows[start:]:
         label = cells.pop(column)
-        yield f"{path}, {place}", label, " ".join(cells)
+        yield f"{path}, {place}", label, document_text(cells, None)
 
 
 def _find_header(rows: list[list[str]], finder: ClassFinder) -> tuple[int, int]:

@@ -34,18 +34,21 @@ def nested_cell(cells: dict[str, Cell], field: str) -> Cell | Nested:
     return {name.removeprefix(f"{field}."): cell for name, cell in cells.items() if name.startswith(f"{field}.")} or ""
 
 
+def printed_list(text: str) -> list[str] | None:
+    """Its items, if all of the text is a list of them as JSON, Python or NumPy prints it."""
+    text = text.strip()
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    try:
+        items = parse_json("", text)
+    except DataError:
+        return _quoted_items(text)
+    return items if all(isinstance(item, str) for item in items) else None
+
+
 def with_tokens_read(cell: Cell) -> Cell:
     """A text cell's tokens, if all of it is a printed list of them; else the cell as it is."""
-    if not isinstance(cell, str) or "[" not in cell:
-        return cell
-    text = cell.strip()
-    if not (text.startswith("[") and text.endswith("]")):
-        return cell
-    try:
-        tokens = parse_json("", text)
-    except DataError:
-        tokens = _quoted_items(text)
-    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+    if not isinstance(cell, str) or "[" not in cell or (tokens := printed_list(cell)) is None:
         return cell
     corrected()
     return tokens

@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 from hiercode.config.schema import Dataset
-from hiercode.core.hierarchy import MAX_DEPTH, ClassPath
+from hiercode.core.hierarchy import MAX_DEPTH
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.formats.delimited import read_grid
 from hiercode.datasets.formats.grid import HEADER_WITHIN, filled
-from hiercode.datasets.labels import path_marks, split_path, tidy
-from hiercode.datasets.taxonomy.links import Entry, Link, from_links
-from hiercode.datasets.taxonomy.tables import are_ids, from_table, lists_children
+from hiercode.datasets.labels import split_path, tidy
+from hiercode.datasets.taxonomy.links import Entry
+from hiercode.datasets.taxonomy.paths import from_lists, from_path_field, from_paths, listed_paths, split_paths
+from hiercode.datasets.taxonomy.tables import Rows, are_ids, from_table, lists_children
 from hiercode.runtime.notices import notice
 from hiercode.runtime.textfiles import read_lines
 
@@ -20,6 +21,9 @@ _ID_AND_PATH = re.compile(r'"?(\S+?)"?(?:\s+[-–:]\s|:\s|\s*[\t,;|])\s*(?:"([^"
 def from_lines(path: Path) -> list[Entry]:
     lines = ["\n" if line.lstrip().startswith("#") else line for line in read_lines(path)]
     written = [line.rstrip() for line in lines if line.strip()]
+    if lists := listed_paths(written):
+        places = [f"{path}, line {number}" for number, line in enumerate(lines, start=1) if line.strip()]
+        return from_lists(places, lists)
     if any(line[0].isspace() for line in written) and not any(re.search(r"\S.*[,;\t>]", line) for line in written):
         return _from_outline(written)
     has_header = any(re.search(r"(?<![a-z])parent(?![a-z])", line, re.IGNORECASE) for line in lines[:HEADER_WITHIN])
@@ -35,18 +39,25 @@ def from_lines(path: Path) -> list[Entry]:
             corrected()
     grid = read_grid(str(path), iter(lines), dataset, likely)
     rows = [(f"{path}, {place}", list(map(tidy, cells))) for place, cells in grid if filled(cells)]
+    if rows and (entries := from_path_field(_padded(rows))):
+        return entries
     if all(len(cells) == 1 for _, cells in rows):
-        texts = [cells[0] for _, cells in rows]
-        for mark in path_marks(texts):
-            if any(mark in text for text in texts):
-                return _chained([(place, split_path(cells[0], mark)) for place, cells in rows])
+        places, texts = [place for place, _ in rows], [cells[0] for _, cells in rows]
+        if lists := listed_paths(texts):
+            return from_lists(places, lists)
+        if paths := split_paths(texts):
+            return from_paths(places, paths)
         words = [text.split() for text in texts]
         if not (all(len(cells) == 2 for cells in words) or _is_one_tree(words)):
             return [Entry((text,)) for text in texts]
         notice(f"{path}: each line is read as a parent and its children, split at spaces.")
         rows = [(place, cells[0].split()) for place, cells in rows]
+    return from_table(_padded(rows))
+
+
+def _padded(rows: Rows) -> Rows:
     width = max((len(cells) for _, cells in rows), default=0)
-    return from_table([(place, cells + [""] * (width - len(cells))) for place, cells in rows])
+    return [(place, cells + [""] * (width - len(cells))) for place, cells in rows]
 
 
 def _is_one_tree(rows: list[list[str]]) -> bool:
@@ -63,6 +74,8 @@ def _from_ids_and_paths(lines: list[str]) -> list[Entry]:
     pairs = [(match[1], match[2] or match[3]) for match in matches if match]
     if len(pairs) < len(matches) or not are_ids([class_id for class_id, _ in pairs]):
         return []
+    if paths := listed_paths([text for _, text in pairs]):
+        return [Entry(path, class_id) for path, (class_id, _) in zip(paths, pairs, strict=True)]
     for mark in (">", "/"):
         paths = [split_path(tidy(text), mark) for _, text in pairs]
         tops = [path[0] for path in paths if path]
@@ -79,11 +92,3 @@ def _from_outline(lines: list[str]) -> list[Entry]:
         above.append((indent, re.sub(r"^\s*([-*] +)?|:$", "", line)))
         entries.append(Entry(tuple(name for _, name in above)))
     return entries
-
-
-def _chained(rows: list[tuple[str, ClassPath]]) -> list[Entry]:
-    """Lines such as `a > b` and `b > c` are pairs; others are whole paths."""
-    tops = {path[0] for _, path in rows if path}
-    if all(len(path) == 2 for _, path in rows) and any(path[1] in tops for _, path in rows):
-        return from_links([Link(place, path[0], path[1]) for place, path in rows])
-    return [Entry(path) for _, path in rows]

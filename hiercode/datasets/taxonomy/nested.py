@@ -1,12 +1,14 @@
 """A taxonomy in YAML or JSON."""
 
+import json
 from typing import Any
 
 from hiercode.config.yamltree import Node, nested_paths
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.taxonomy.links import Entry, Link, from_links
-from hiercode.datasets.taxonomy.tables import PARENT, columns, from_table
+from hiercode.datasets.taxonomy.paths import from_lists, from_path_field
+from hiercode.datasets.taxonomy.tables import PARENT, Rows, columns, from_table
 
 
 def as_node(value: Any, place: str) -> Node:
@@ -20,17 +22,20 @@ def as_node(value: Any, place: str) -> Node:
 def from_node(node: Node) -> list[Entry]:
     node = _unwrapped(node)
     items = node.value if isinstance(node.value, list) else []
-    records = [_texts(item) for item in items]
-    header = sorted({key for record in records for key in record})
-    if all(records) and columns(PARENT, header):
-        if "id" in header or "parent" not in header:
-            corrected()
-        rows = [
-            (item.place, [record.get(key, "") for key in header]) for item, record in zip(items, records, strict=True)
-        ]
-        return from_table([(node.place, header), *rows])
+    if items and all(map(_cells, items)):
+        rows = _as_table(node.place, items)
+        header = rows[0][1]
+        is_nested = "children" in header or any(map(_lists_of_classes, items))
+        if not is_nested and (entries := from_path_field(rows)):
+            return entries
+        if columns(PARENT, header):
+            if "id" in header or "parent" not in header:
+                corrected()
+            return from_table(rows)
     if items and all(links := [_as_link(item) for item in items]):
         return from_links(list(filter(None, links)))
+    if items and all(lists := [_listed(item) for item in items]):
+        return from_lists([item.place for item in items], lists)
     if isinstance(node.value, dict) and all(isinstance(below.value, str) for below in node.value.values()):
         parents = [str(below.value) for below in node.value.values() if not below.is_null]
         if len(set(parents)) < len(parents):  # {apple: fruit, pear: fruit} gives each class's parent
@@ -54,6 +59,27 @@ def _texts(node: Node) -> dict[str, str]:
     if not isinstance(node.value, dict):
         return {}
     return {key: _text(below) for key, below in node.value.items() if isinstance(below.value, str)}
+
+
+def _listed(node: Node) -> ClassPath:
+    """Empty unless it is a list of single values."""
+    if isinstance(node.value, list) and all(isinstance(item.value, str) for item in node.value):
+        return tuple(filter(None, map(_text, node.value)))
+    return ()
+
+
+def _cells(node: Node) -> dict[str, str]:
+    """An object's single values, and its path or children printed as a table's cell would hold them."""
+    fields = node.value if isinstance(node.value, dict) else {}
+    lists = {key: _listed(below) for key, below in fields.items() if key.lower().endswith(("path", "children"))}
+    return _texts(node) | {key: json.dumps(names) for key, names in lists.items() if names}
+
+
+def _as_table(place: str, items: list[Node]) -> Rows:
+    records = [_cells(item) for item in items]
+    header = sorted({key for record in records for key in record})
+    rows = [(item.place, [record.get(key, "") for key in header]) for item, record in zip(items, records, strict=True)]
+    return [(place, header), *rows]
 
 
 def _name(node: Node) -> str:

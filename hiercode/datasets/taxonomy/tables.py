@@ -7,17 +7,18 @@ from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.formats.grid import HEADER_WITHIN, filled
+from hiercode.datasets.structures import printed_list
 from hiercode.datasets.taxonomy.links import Entry, Link, from_links
 
 Rows = list[tuple[str, list[str]]]  # each with its place; all of one width
 
-_NOUN = "name|class|label|category|topic"
+NOUN = "name|class|label|category|topic"
 _KEY = "id|code|key|uri"
-PARENT = rf"parent( ?({_KEY}|{_NOUN}))*"
-_ID = rf"(?!parent)(\w+ |{_NOUN})?({_KEY})"
-_NAME = rf"child( ?(id|{_NOUN}))?|{_NOUN}"
-_OTHER_NAME = rf"(?!parent)(\w+ |{_NOUN})?(name|label|title|path)"
-_LEVEL = rf"(sub ?)*({_NOUN})|(level|tier|l) ?\d"
+PARENT = rf"parent( ?({_KEY}|{NOUN}))*"
+_ID = rf"(?!parent)(\w+ |{NOUN})?({_KEY})"
+_NAME = rf"child( ?(id|{NOUN}))?|{NOUN}"
+_OTHER_NAME = rf"(?!parent)(\w+ |{NOUN})?(name|label|title|path)"
+_LEVEL = rf"(sub ?)*({NOUN})|(level|tier|l) ?\d"
 _NO_PARENT = {"", "NULL", "null", "None", "\\N", "-", "0"}
 
 
@@ -26,21 +27,29 @@ def columns(pattern: str, header: list[str]) -> list[int]:
     return [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
 
 
+def id_columns(header: list[str]) -> list[int]:
+    return columns("id", header) or columns(_ID, header)
+
+
 def from_table(rows: Rows) -> list[Entry]:
     for position, (_, header) in enumerate(rows[:HEADER_WITHIN]):
         body = rows[position + 1 :]
-        ids = columns("id", header) or columns(_ID, header)
+        ids, parents = id_columns(header), columns(PARENT, header)
         names = [column for column in columns(_NAME, header) if column not in ids] or columns(_OTHER_NAME, header)
-        if (parents := columns(PARENT, header)) and (names or ids):
+        if parents and (names or ids):
             if not columns(_NAME, header) and names:
                 corrected()
             parent, name = parents[0], (names or ids)[0]
             body = [(place, cells) for place, cells in body if cells[name] or cells[parent] or filled(cells) > 1]
             class_id = ids[0] if ids and names else _column_of_ids(body, parent, name)
             return _from_parents(header, body, parent, name, class_id)
+        if parents and (children := columns("children", header)):
+            return _from_children(body, parents[0], children[0])
         levels = columns(_LEVEL, header)
         if len(levels) > 1 and len(levels) + len(ids[:1]) == filled(header):
             return _from_levels([cells for _, cells in body], ids[0] if ids else None)
+    if any(len(cells) < 2 for _, cells in rows):
+        raise DataError(f"{rows[0][0]}: the classes have parents but no names. Give each a 'name' or 'children'.")
     if any(filled(cells[2:]) for _, cells in rows):
         return _from_wide_rows(rows)
     return from_links([Link(place, *cells[:2]) for place, cells in rows])
@@ -98,6 +107,17 @@ def _from_parents(header: list[str], body: Rows, parent: int, name: int, class_i
         corrected()
         links = [link if link.parent in names else link._replace(parent="") for link in links]
     return from_links(links, {key: one or key for key, one in names.items()})
+
+
+def _from_children(body: Rows, parent: int, children: int) -> list[Entry]:
+    """A cell holds one child, or a list of them."""
+    corrected()
+    links = []
+    for place, cells in body:
+        listed = printed_list(cells[children])
+        links.append(Link(place, "", cells[parent]))
+        links += [Link(place, cells[parent], child) for child in ([cells[children]] if listed is None else listed)]
+    return from_links(links)
 
 
 def _from_levels(rows: list[list[str]], class_id: int | None) -> list[Entry]:
