@@ -38,8 +38,8 @@ def from_lines(path: Path) -> list[Entry]:
         if "," in written[0] and not written[0].startswith('"'):
             corrected()
     grid = read_grid(str(path), iter(lines), dataset, likely)
-    rows = [(f"{path}, {place}", list(map(tidy, cells))) for place, cells in grid if filled(cells)]
-    if rows and (entries := from_path_field(_padded(rows))):
+    rows = _padded([(f"{path}, {place}", list(map(tidy, cells))) for place, cells in grid if filled(cells)])
+    if rows and (entries := from_path_field(rows)):
         return entries
     if all(len(cells) == 1 for _, cells in rows):
         places, texts = [place for place, _ in rows], [cells[0] for _, cells in rows]
@@ -51,8 +51,8 @@ def from_lines(path: Path) -> list[Entry]:
         if not (all(len(cells) == 2 for cells in words) or _is_one_tree(words)):
             return [Entry((text,)) for text in texts]
         notice(f"{path}: each line is read as a parent and its children, split at spaces.")
-        rows = [(place, cells[0].split()) for place, cells in rows]
-    return from_table(_padded(rows))
+        rows = _padded(list(zip(places, words, strict=True)))
+    return from_table(rows)
 
 
 def _padded(rows: Rows) -> Rows:

@@ -1,7 +1,7 @@
 """From each class's parent to its path."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hiercode.core.errors import DataError, some
@@ -56,3 +56,8 @@ def from_links(links: list[Link], names: Mapping[str, str] | None = None) -> lis
         cycle = [repr(name(member)) for member in list(trail)[list(trail).index(key) :]]
         raise DataError(f"{places[key]}: a cycle runs through {some(cycle, 10)}. Give one of these another parent.")
     return [Entry(tuple(map(name, path)), path[-1] if names and path[-1] in names else "") for path in found]
+
+
+def from_families(rows: Iterable[tuple[str, Sequence[str]]]) -> list[Entry]:
+    """Each row has its place, and names a parent and then its children."""
+    return from_links([Link(place, names[0], child) for place, names in rows for child in names[1:]])

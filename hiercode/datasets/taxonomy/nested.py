@@ -22,8 +22,7 @@ def as_node(value: Any, place: str) -> Node:
 def from_node(node: Node) -> list[Entry]:
     node = _unwrapped(node)
     items = node.value if isinstance(node.value, list) else []
-    if items and all(map(_cells, items)):
-        rows = _as_table(node.place, items)
+    if rows := _as_table(node.place, items):
         header = rows[0][1]
         is_nested = "children" in header or any(map(_lists_of_classes, items))
         if not is_nested and (entries := from_path_field(rows)):
@@ -76,7 +75,10 @@ def _cells(node: Node) -> dict[str, str]:
 
 
 def _as_table(place: str, items: list[Node]) -> Rows:
+    """A header and a row for each item. Empty unless all of them have cells."""
     records = [_cells(item) for item in items]
+    if not (records and all(records)):
+        return []
     header = sorted({key for record in records for key in record})
     rows = [(item.place, [record.get(key, "") for key in header]) for item, record in zip(items, records, strict=True)]
     return [(place, header), *rows]

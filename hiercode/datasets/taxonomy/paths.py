@@ -6,7 +6,7 @@ from hiercode.datasets.corrections import corrected
 from hiercode.datasets.formats.grid import HEADER_WITHIN
 from hiercode.datasets.labels import path_marks, split_path
 from hiercode.datasets.structures import printed_list
-from hiercode.datasets.taxonomy.links import Entry, Link, from_links
+from hiercode.datasets.taxonomy.links import Entry, Link, from_families, from_links
 from hiercode.datasets.taxonomy.tables import NOUN, PARENT, Rows, columns, id_columns, lists_children
 
 _PATH = rf"((full|{NOUN}) ?)*path"
@@ -42,10 +42,9 @@ def from_paths(places: list[str], paths: list[ClassPath]) -> list[Entry]:
 def from_lists(places: list[str], lists: list[ClassPath]) -> list[Entry]:
     """Each list is a path, unless they link up as a parent and then its children."""
     corrected()
-    if not (all(lists) and lists_children([list(names) for names in lists])):
-        return from_paths(places, lists)
-    rows = zip(places, lists, strict=True)
-    return from_links([Link(place, names[0], child) for place, names in rows for child in names[1:]])
+    if all(lists) and lists_children([list(names) for names in lists]):
+        return from_families(zip(places, lists, strict=True))
+    return from_paths(places, lists)
 
 
 def from_path_field(rows: Rows) -> list[Entry]:

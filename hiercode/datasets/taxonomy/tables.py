@@ -8,7 +8,7 @@ from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.corrections import corrected
 from hiercode.datasets.formats.grid import HEADER_WITHIN, filled
 from hiercode.datasets.structures import printed_list
-from hiercode.datasets.taxonomy.links import Entry, Link, from_links
+from hiercode.datasets.taxonomy.links import Entry, Link, from_families, from_links
 
 Rows = list[tuple[str, list[str]]]  # each with its place; all of one width
 
@@ -148,7 +148,7 @@ def _from_wide_rows(rows: Rows) -> list[Entry]:
     table = [cells for _, cells in rows]
     if lists_children(table):
         corrected()
-        return from_links([Link(place, cells[0], child) for place, cells in rows for child in cells[1:]])
+        return from_families(rows)
     paths = {tuple(filter(None, cells[1:])) for cells in table}
     if are_ids([cells[0] for cells in table]) and all(len(path) == 1 or path[:-1] in paths for path in paths):
         return _from_levels(table, 0)
