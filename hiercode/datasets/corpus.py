@@ -36,6 +36,7 @@ class Corpus:
     descriptions: dict[ClassPath, str] = field(default_factory=dict)  # from --class-names
     group_keys: list[str] = field(default_factory=list)  # each document's cell in the group field, if there is one
     is_grouped: bool = True  # False under `dataset.groups: none`
+    is_chosen: Array | None = None  # marks what a program queued as hard or typical; None where there is no such
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -102,6 +103,9 @@ class Corpus:
         if self.group_keys or other.group_keys:
             for part in (self, other):
                 group_keys += part.group_keys or [""] * len(part)
+        is_chosen = None
+        if self.is_chosen is not None or other.is_chosen is not None:
+            is_chosen = np.concatenate([part._chosen_mask() for part in (self, other)])
         return replace(
             self,
             ids=self.ids + other.ids,
@@ -111,7 +115,11 @@ class Corpus:
             group_keys=group_keys,
             features=_stacked_features(self, other),
             is_test=None,
+            is_chosen=is_chosen,
         )
+
+    def _chosen_mask(self) -> Array:
+        return np.zeros(len(self), dtype=bool) if self.is_chosen is None else self.is_chosen
 
     def rough_stored_values(self) -> int:
         """Estimate how many non-zero features the documents have, without tokenising them."""
@@ -140,6 +148,7 @@ class Corpus:
             group_keys=taken(self.group_keys) if self.group_keys else [],
             features=None if self.features is None else self.features[rows],
             is_test=None if self.is_test is None else self.is_test[rows],
+            is_chosen=None if self.is_chosen is None else self.is_chosen[rows],
         )
 
     def label_matrix(self, labels: Sequence[ClassPath]) -> Matrix:

@@ -12,6 +12,7 @@ from hiercode.core.errors import ConfigError, DataError, counted, some, suggest
 from hiercode.core.hierarchy import ClassPath, Hierarchy, closure
 from hiercode.datasets.ambiguity import AmbiguityError, Choice, excerpt, labelled
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents import queue
 from hiercode.datasets.documents.features import with_width
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.inherited import NOTHING_INHERITED, InheritedClasses
@@ -181,6 +182,7 @@ def _check_has_two_classes(corpus: Corpus) -> None:
 
 def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: bool) -> Corpus:
     source = file.table.source
+    is_chosen = np.array([queue.is_chosen(document.reason) for document in file.documents])
     corpus = Corpus(
         source,
         ids=[document.id for document in file.documents],
@@ -191,6 +193,7 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
         reading=file.reading,
         places=[document.place for document in file.documents],
         group_keys=[document.group for document in file.documents] if file.reading.group_column else [],
+        is_chosen=is_chosen if is_chosen.any() else None,
     )
     empty = [document.place for document in file.documents if not document.text]
     if empty and file.features is None:

@@ -131,10 +131,11 @@ def _further_fields(file: LabelledFile) -> dict[str, str]:
         held.update(reading.text_columns)
     if is_queue(file.table.fields):  # what it suggested was of the old version
         held.update(_FIELDS)
+    taken = _FIELDS if is_queue(file.table.fields) else (*_FIELDS, "reason")
     further = {}
     for field in file.table.fields:
         name = field
-        while name.casefold() in _FIELDS or (name != field and name in file.table.fields):
+        while name.casefold() in taken or (name != field and name in file.table.fields):
             name = f"input_{name}"
         if field not in held:
             further[field] = name

@@ -1,6 +1,6 @@
 """A file's documents, with their labels still as written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
 from typing import NamedTuple
@@ -32,6 +32,7 @@ class Document(NamedTuple):
     cells: dict[str, Cell] | None = None  # its whole row, on request
     position: int = 0  # among all the file's rows, from 0; its row of any ready-made features
     lacks_text: bool = False  # whether its row has no text field at all, not even an empty one
+    reason: str = ""  # why a program put it in a queue
 
 
 @dataclass
@@ -74,6 +75,7 @@ def open_documents(
     table = replace(table, rows=chain(first, table.rows))
     example = first[0].cells if first else {}
 
+    reason_of = None
     is_label_named = bool(dataset.label_columns or table.arff)
     if table.arff:  # whose reader has followed the flags, and said so
         group = "group" if table.arff.group else None
@@ -82,7 +84,12 @@ def open_documents(
         texts = dataset.text_columns or ("text",)
         dataset = replace(dataset, text_columns=texts, label_columns=dataset.label_columns or ("label",))
         reading = replace(reading, id_column=None)
+        table = replace(table, rows=map(queue.with_text_unescaped, table.rows))
+        reason_of = queue.reason_of
     else:
+        if queue_ids := queue.id_field_of_tasks(table.fields):
+            reading = replace(reading, id_column=queue_ids)
+            reason_of = queue.reason_of_task
         dataset = with_training_fields(dataset, reading, table, example, text)
     fields = choose_fields(table.source, table.fields, dataset, text, label, reading.id_column, example)
     if not label:
@@ -102,7 +109,7 @@ def open_documents(
         rows = queue.answered_rows(table.source, rows)
     elif label and not is_queue:
         rows = reviewed_rows(table, rows, fields, reading.rejected_rows, is_label_named)
-    documents = _documents(rows, fields, reading, keeps_cells)
+    documents = _documents(rows, fields, reading, keeps_cells, reason_of)
     return DocumentFile(table, fields, map(_without_mark, documents) if is_queue else documents, counts)
 
 
@@ -145,7 +152,11 @@ def _uncomputed_formula(row: Row, fields: list[str]) -> str | None:
 
 
 def _documents(
-    rows: Iterable[tuple[int, Row]], fields: Fields, reading: Reading, keeps_cells: bool
+    rows: Iterable[tuple[int, Row]],
+    fields: Fields,
+    reading: Reading,
+    keeps_cells: bool,
+    reason_of: Callable[[Row], str] | None,
 ) -> Iterator[Document]:
     for position, row in rows:
         cells = row.cells
@@ -155,7 +166,9 @@ def _documents(
         group = text_of(row, fields.group) if fields.group else ""
         lacks_text = not text and bool(fields.text) and cells.keys().isdisjoint(fields.text)
         kept_cells = cells if keeps_cells else None
-        yield Document(row.place, given_id or str(position + 1), text, labels, group, kept_cells, position, lacks_text)
+        reason = reason_of(row) if reason_of else ""
+        document_id = given_id or str(position + 1)
+        yield Document(row.place, document_id, text, labels, group, kept_cells, position, lacks_text, reason)
 
 
 def text_of(row: Row, fields: list[str]) -> str:

@@ -3,15 +3,51 @@
 from collections.abc import Iterator, Sequence
 
 from hiercode.core.errors import counted
+from hiercode.datasets.formats import labelstudio
 from hiercode.datasets.formats.table import Row
+from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import data_changed
 
 QUEUE_FIELDS = ("id", "text", "label", "suggested", "score")
 NO_LABEL = "/"  # says that no label applies, where an empty cell says that nobody has looked yet
 
+# The field `reason` says why a program chose a row. Under any reason but this one, the rows are no fair sample.
+RANDOM = "random"
+UNSTATED = "chosen"  # stands in for a reason that was deleted
+
 
 def is_queue(fields: Sequence[str]) -> bool:
     return {"text", "label", "suggested"} <= set(fields)
+
+
+def reason_of(row: Row) -> str:
+    """Return why a queue's row was chosen. It is empty for a row that was only migrated."""
+    reason = str(row.cells.get("reason", "")).strip().lower()
+    return reason or ("" if "change" in row.cells else UNSTATED)
+
+
+def reason_of_task(row: Row) -> str:
+    """Return the same of a row that has been through Label Studio."""
+    return str(row.cells.get("data.reason", row.cells.get("reason", ""))).strip().lower()
+
+
+def is_chosen(reason: str) -> bool:
+    return reason not in ("", RANDOM)
+
+
+def id_field_of_tasks(fields: Sequence[str]) -> str | None:
+    """Return the field with the queue's ids, if this is Label Studio's export of tasks that came from a queue."""
+    if not labelstudio.are_annotations(fields):
+        return None
+    return next((field for field in fields if field.removeprefix("data.") == labelstudio.QUEUE_ID), None)
+
+
+def with_text_unescaped(row: Row) -> Row:
+    """Take off the apostrophe that kept a spreadsheet from running the text as a formula."""
+    text = row.cells.get("text")
+    if isinstance(text, str) and text.startswith("'"):
+        return row._replace(cells=row.cells | {"text": unescape_cell(text)})
+    return row
 
 
 def says_none(label: object) -> bool:

@@ -7,6 +7,7 @@ ANNOTATION = "annotation_id"  # empty in the record of a task that nobody has la
 BOOKKEEPING = (ANNOTATION, "annotator", "created_at", "updated_at", "lead_time", "agreement", "was_cancelled")
 """The fields that the short exports, JSON-MIN and CSV, add to a task's own."""
 KINDS = ("choices", "taxonomy")  # the controls that label a whole text
+QUEUE_ID = "queue_id"  # in the data of a task that came from a queue. The short exports would overwrite an `id`
 
 
 def are_annotations(fields: Collection[str]) -> bool:
