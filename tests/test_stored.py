@@ -97,7 +97,7 @@ def test_a_released_model_answers_as_it_did(cli, pretrained, name, saved_again):
 
     expected = {row["metric"]: float(row["value"]) for row in rows_of(RELEASE / f"{name}-metrics.csv")}
     metrics = cli("evaluate", *files).metrics
-    assert list(metrics) == list(expected)
+    assert [metric for metric in metrics if not metric.startswith(("ndcg_at", "recall_at"))] == list(expected)
     compared = ["accuracy"] if name == "ids" else expected  # that guess was wrong, but in the right branch
     assert [metrics[metric] for metric in compared] == pytest.approx(
         [expected[metric] for metric in compared], abs=1e-4

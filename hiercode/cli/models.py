@@ -40,7 +40,7 @@ def _require_model(invocation: Invocation, config_name: str | None) -> None:
     "--metric",
     "model.metric",
     "What to choose by: jaccard, accuracy, macro_f1 or hierarchical_f1; for several labels micro_f1, macro_f1, "
-    "hamming_loss or precision_at_1, and in a tree jaccard or hierarchical_f1.",
+    "hamming_loss, precision_at_1, ndcg_at_5, ndcg_at_20 or recall_at_20, and in a tree jaccard or hierarchical_f1.",
     "NAME",
 )
 @setting("--head", "model.head", "What scores the classes (default: as suits the code), such as centroids.", "NAME")

@@ -51,6 +51,9 @@ Metric = Literal[
     "precision_at_1",
     "precision_at_3",
     "precision_at_5",
+    "ndcg_at_5",
+    "ndcg_at_20",
+    "recall_at_20",
 ]
 BaselineName = Literal["bpmll", "boostexter"]
 Varied = dict[str, tuple[Any, ...]]  # the values of each of some keys

@@ -43,11 +43,8 @@ class Ancestry:
         marks = self.mask[rows]
         return np.repeat(np.arange(len(rows)), self.counts[rows]), marks.indices.astype(np.int64)
 
-    def are_related(self, first: int, second: int) -> bool:
-        """Tell whether one class is the other, or above it."""
-        return first in self._lineages[second] or second in self._lineages[first]
-
     @cached_property
-    def _lineages(self) -> list[set[int]]:
+    def lineages(self) -> list[set[int]]:
+        """For each class, itself and all above it."""
         rows = self.mask.indices.tolist()
         return [set(rows[start:end]) for start, end in pairwise(self.mask.indptr.tolist())]

@@ -9,8 +9,16 @@ from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import ClassPath, closure, overlap
 
 LOSSES = ("hamming_loss",)  # the metrics of which lower is better
-PRECISIONS_AT = {f"precision_at_{count}": count for count in (1, 3, 5)}
-TOP_LABELS = max(PRECISIONS_AT.values())
+# The metrics of a ranking, each with the number of a document's best labels that it looks at.
+RANKING_METRICS = {
+    "precision_at_1": 1,
+    "precision_at_3": 3,
+    "precision_at_5": 5,
+    "ndcg_at_5": 5,
+    "ndcg_at_20": 20,
+    "recall_at_20": 20,
+}
+TOP_LABELS = max(RANKING_METRICS.values())
 LabelSets = Sequence[Collection[ClassPath]]
 
 
@@ -23,6 +31,18 @@ def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array
 def set_jaccards(shared: Array, true: Array, guessed: Array) -> Array:
     """Each document's Jaccard score, from its numbers of classes with their ancestors. The root is added here."""
     return (shared + 1) / (true + guessed - shared + 1)
+
+
+def ndcgs(is_right: Array, true_counts: Array) -> Array:
+    """Each document's normalised discounted cumulative gain, which is 0 if it has no true label.
+
+    `is_right` is documents × ranks, and `true_counts` holds each document's number of true labels.
+    """
+    ranks = is_right.shape[1]
+    discounts = 1 / np.log2(np.arange(ranks) + 2)
+    gains = (is_right * discounts).sum(axis=1)
+    best_gains = discounts.cumsum()[np.clip(true_counts, 1, ranks) - 1]
+    return np.minimum(gains / best_gains, 1)  # the two sums round differently
 
 
 def closure_sizes(truths: LabelSets, guesses: LabelSets) -> Array:

@@ -13,7 +13,7 @@ from scipy import sparse
 from hiercode.core.ancestry import Ancestry
 from hiercode.core.arrays import Array, distinct
 from hiercode.core.hierarchy import FIRST_PARENTS_ONLY, ClassPath, OtherParents, closure
-from hiercode.core.metrics import LOSSES, PRECISIONS_AT, TOP_LABELS, LabelSets, f1, set_jaccards
+from hiercode.core.metrics import LOSSES, RANKING_METRICS, TOP_LABELS, LabelSets, f1, ndcgs, set_jaccards
 
 HIERARCHICAL_METRICS = ("hierarchical_precision", "hierarchical_recall", "hierarchical_f1")
 ONE_CLASS_METRICS = ("jaccard", "accuracy", *HIERARCHICAL_METRICS)
@@ -47,7 +47,7 @@ class Truth:
     def label_set_metrics(self) -> tuple[str, ...]:
         """The metrics of several labels a document that mean something for these labels."""
         in_tree = ("jaccard", *HIERARCHICAL_METRICS) if self.is_hierarchical else ()
-        return ("hamming_loss", "micro_f1", "macro_f1", *in_tree, *PRECISIONS_AT)
+        return ("hamming_loss", "micro_f1", "macro_f1", *in_tree, *RANKING_METRICS)
 
     def numbers(self, paths: Iterable[ClassPath]) -> Array:
         return np.array([self._ancestry.index[path] for path in paths], dtype=np.int64)
@@ -94,9 +94,11 @@ class Outcomes:
 
     def __init__(self, truth: Truth, keys: Array, tops: Array | None = None) -> None:
         """`keys` are the guesses. `tops` is documents × `TOP_LABELS`: each one's best classes, or `NO_CLASS`."""
+        self.documents = truth.documents
         self._truth = truth
         self._keys = keys
         self._tops = tops
+        self._fractions: dict[str, tuple[Array, Array]] = {}  # by metric, as each batch of resamples needs them
 
     @classmethod
     def of_sets(cls, truth: Truth, guesses: LabelSets, tops: Sequence[Sequence[ClassPath]] = ()) -> "Outcomes":
@@ -136,15 +138,16 @@ class Outcomes:
         """The metric on each resample."""
         if metric == "macro_f1":
             return self._macro_f1(weights)
-        return weighted_ratio(*self._fraction(metric), weights)
+        if metric not in self._fractions:
+            self._fractions[metric] = self._fraction(metric)
+        return weighted_ratio(*self._fractions[metric], weights)
 
     def _fraction(self, metric: str) -> tuple[Array, Array]:
         """Each document's part of the metric's numerator, and of its denominator."""
         truth = self._truth
         ones = np.ones(truth.documents)
-        if metric in PRECISIONS_AT:
-            count = PRECISIONS_AT[metric]
-            return self._top_hits[:, :count].sum(axis=1), count * ones
+        if metric in RANKING_METRICS:
+            return self._ranking_fraction(metric)
         if metric == "jaccard" or metric in HIERARCHICAL_METRICS:
             return self._hierarchical_fraction(metric)
 
@@ -157,6 +160,18 @@ class Outcomes:
             return errors, truth.is_label.sum() * ones
         assert metric == "micro_f1", metric
         return 2 * hits, true_and_guessed
+
+    def _ranking_fraction(self, metric: str) -> tuple[Array, Array]:
+        """Each is a mean over all documents. As in scikit-learn, one without a true label scores 0."""
+        count = RANKING_METRICS[metric]
+        is_right = self._top_hits[:, :count]
+        true_counts = self._truth.sizes
+        ones = np.ones(len(true_counts))
+        if metric.startswith("ndcg"):
+            return ndcgs(is_right, true_counts), ones
+        if metric.startswith("recall"):
+            return is_right.sum(axis=1) / np.maximum(true_counts, 1), ones
+        return is_right.sum(axis=1), count * ones
 
     def _hierarchical_fraction(self, metric: str) -> tuple[Array, Array]:
         """Brank's Jaccard counts the root. Precision and recall are micro-averaged and, as is usual, do not."""

@@ -72,14 +72,17 @@ class Selector:
 
     def _unrelated(self, candidates: Candidates, cells: list[int], count: int) -> list[int]:
         ancestry = self.tree.ancestry
-        kept: dict[int, int] = {}  # the row of each cell's class
+        kept: dict[int, int] = {}  # the cell of each class, by its row
+        in_or_above_kept: set[int] = set()
         for cell in cells:
             if len(kept) == count:
                 break
             row = ancestry.index[self.classes[candidates.rows[cell]]]
-            if not any(ancestry.are_related(row, other) for other in kept.values()):
-                kept[cell] = row
-        return list(kept)
+            lineage = ancestry.lineages[row]
+            if row not in in_or_above_kept and kept.keys().isdisjoint(lineage):
+                kept[row] = cell
+                in_or_above_kept |= lineage
+        return list(kept.values())
 
 
 def _best_cells(candidates: Candidates, values: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hiercode.core.arrays import Array, Arrays
 from hiercode.core.bootstrap import group_sizes
-from hiercode.core.metrics import PRECISIONS_AT, TOP_LABELS, LabelSets
+from hiercode.core.metrics import RANKING_METRICS, TOP_LABELS, LabelSets
 from hiercode.core.outcomes import HIERARCHICAL_METRICS, NO_CLASS, Outcomes, Truth
 from hiercode.decisions.calibration import label_confidence
 from hiercode.decisions.declining import Support
@@ -38,8 +38,7 @@ class SeveralPathsTuner:
         self._groups = groups
         self._truth = Truth(truths, decision.labels, self._selector.classes, decision.tree.other_parents)
         self._class_of_row = self._truth.numbers(self._selector.classes)
-        self._metric = "micro_f1" if metric in PRECISIONS_AT else metric  # no threshold changes those
-        self._needs_tops = metric in PRECISIONS_AT
+        self._metric = metric
         self._noise = noise
         self._may_stop = may_stop and metric in ("jaccard", *HIERARCHICAL_METRICS)
         self.metrics = self._truth.label_set_metrics
@@ -52,21 +51,22 @@ class SeveralPathsTuner:
     def tune(self, sample: Arrays) -> Tuning:
         candidates = Candidates(self._decision.tree, **sample)
         near = self._near_a_threshold(candidates)
-        once_each = np.ones((1, self._truth.documents))
+        if self._metric in RANKING_METRICS:
+            return self._tune_ranking(candidates, near)
         answers: dict[Thresholds, Array] = {}
         merits: dict[Thresholds, float] = {}
 
         def merit(thresholds: Thresholds) -> float:
             if thresholds not in merits:
                 answers[thresholds] = self.answer_keys(near, thresholds)
-                merits[thresholds] = Outcomes(self._truth, answers[thresholds]).merit(self._metric, once_each)[0]
+                merits[thresholds] = _merit(Outcomes(self._truth, answers[thresholds]), self._metric)
             return merits[thresholds]
 
         def improved(best: Thresholds, options: list[Thresholds]) -> Thresholds:
             challenger = max(options, key=merit)
             return challenger if merit(challenger) > merit(best) + self._noise else best
 
-        plain = [Thresholds(*pair) for pair in product(THRESHOLDS, (False, True))]
+        plain = _all_thresholds(rarity=0.0)
         best = max(plain, key=merit)
         least_merit = merit(best) - _WITHIN_REACH * self._noise
         close = [thresholds for thresholds in plain if merit(thresholds) >= least_merit]
@@ -78,9 +78,26 @@ class SeveralPathsTuner:
         outcomes = {thresholds: Outcomes(self._truth, answers[thresholds], tops) for thresholds in (best, *close)}
         return Tuning({"thresholds": best}, outcomes[best], list(outcomes.values()))
 
+    def _tune_ranking(self, candidates: Candidates, near: Candidates) -> Tuning:
+        """Only the rarity changes a ranking, so the metric chooses that. Micro F1 then says where to cut it off."""
+        keys = self.answer_keys(near, Thresholds())  # no ranking metric looks at these
+        tops = {rarity: self._tops(candidates, Thresholds(rarity=rarity)) for rarity in (0.0, *RARITIES)}
+        merits = {rarity: _merit(Outcomes(self._truth, keys, tops[rarity]), self._metric) for rarity in tops}
+        rarity = max(merits, key=merits.__getitem__)
+        if merits[rarity] <= merits[0.0] + self._noise:
+            rarity = 0.0
+
+        def micro_f1(thresholds: Thresholds) -> float:
+            return _merit(Outcomes(self._truth, self.answer_keys(near, thresholds)), "micro_f1")
+
+        best = max(_all_thresholds(rarity), key=micro_f1)
+        keys = self.answer_keys(near, best)
+        outcomes = {other: Outcomes(self._truth, keys, tops[other]) for other in {rarity, 0.0}}
+        return Tuning({"thresholds": best}, outcomes[rarity], list(outcomes.values()))
+
     def outcomes(self, sample: Arrays, thresholds: Thresholds) -> Outcomes:
         candidates = Candidates(self._decision.tree, **sample)
-        tops = self._tops(candidates, thresholds) if self._needs_tops else None
+        tops = self._tops(candidates, thresholds) if self._metric in RANKING_METRICS else None
         return Outcomes(self._truth, self.answer_keys(candidates, thresholds), tops)
 
     def _near_a_threshold(self, candidates: Candidates) -> Candidates:
@@ -133,6 +150,16 @@ def _are_right(decision: SeveralPaths, candidates: Candidates, truth: Truth) -> 
     keys = truth.keys_of(candidates.documents, class_of_row[candidates.rows])
     is_own_leaf = decision.selector.is_own_leaf[candidates.rows]
     return truth.has(keys) | (truth.lies_within(keys) & ~is_own_leaf)
+
+
+def _merit(outcomes: Outcomes, metric: str) -> float:
+    return float(outcomes.merit(metric, np.ones((1, outcomes.documents)))[0])
+
+
+def _all_thresholds(rarity: float) -> list[Thresholds]:
+    return [
+        Thresholds(threshold, at_least_one, rarity) for threshold, at_least_one in product(THRESHOLDS, (False, True))
+    ]
 
 
 def _with_rarity(best: Thresholds) -> list[Thresholds]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hiercode.core.metrics import PRECISIONS_AT
+from hiercode.core.metrics import RANKING_METRICS
 from hiercode.core.outcomes import HIERARCHICAL_METRICS, ONE_CLASS_METRICS
 from hiercode.heads import HEADS
 from hiercode.heads.clustering import MAX_CHILDREN
@@ -14,7 +14,7 @@ from hiercode.heads.per_label import SvmPerLabel
 from hiercode.selection.recipe import Recipe
 
 MAX_MATRIX_CLASSES = 2000  # with more, one class a document is found without a coding matrix
-FLAT_METRICS = ("micro_f1", "macro_f1", "hamming_loss", *PRECISIONS_AT)
+FLAT_METRICS = ("micro_f1", "macro_f1", "hamming_loss", *RANKING_METRICS)
 # Work is counted as classes × stored values.
 _LARGE_WORK = 5e8
 _MOST_WORK = 4e9

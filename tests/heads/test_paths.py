@@ -97,7 +97,9 @@ def test_no_answer_lies_above_another(seed, code, stop, at_least_one, rarity):
     assert all(guesses) or not at_least_one
 
 
-@given(seeds, CODES, st.sampled_from(["micro_f1", "macro_f1", "hamming_loss", "jaccard", "hierarchical_f1"]))
+@given(
+    seeds, CODES, st.sampled_from(["micro_f1", "macro_f1", "hamming_loss", "jaccard", "hierarchical_f1", "ndcg_at_5"])
+)
 def test_tuning_reports_the_scores_of_the_answers_that_its_thresholds_give(seed, code, metric):
     head, features, truths, labels = problem(seed, code)
     untuned = SeveralPaths(head.tree, labels.getnnz(axis=0), 3, Thresholds())
@@ -106,7 +108,7 @@ def test_tuning_reports_the_scores_of_the_answers_that_its_thresholds_give(seed,
     tuning = tuner.tune(tuner.sample(scores, 0))
 
     def scores_of(decision):
-        guesses, tops = ([list(ranking.scores) for ranking in decision.rank(scores, top_k)] for top_k in (None, 5))
+        guesses, tops = ([list(ranking.scores) for ranking in decision.rank(scores, top_k)] for top_k in (None, 20))
         return label_set_scores(truths, guesses, tops, CLASSES)
 
     tuned = scores_of(replace(untuned, **tuning.settings))

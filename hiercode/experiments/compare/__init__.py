@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 class Compare(Experiment):
     name = "compare"
-    version = 4
+    version = 5
     files = (
         *("scores", "fold_scores", "ranks", "tests", "datasets", "metrics", "splits", "failures"),
         *("class_scores", "predictions", "disagreements", "chosen", "tuning"),

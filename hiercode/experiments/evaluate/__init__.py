@@ -30,6 +30,7 @@ _SECONDS_A_DOCUMENT = 2e-4
 
 class Evaluate(Experiment):
     name = "evaluate"
+    version = 2
     files = ("metrics", "classes", "confusions", "errors", "coverage", "reliability")
     settings = ("dataset", "model.file", "answering")
     scores = (Scores("metrics", ("metric",), ("value",)),)

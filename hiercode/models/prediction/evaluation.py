@@ -11,7 +11,7 @@ from hiercode.core.arrays import Array
 from hiercode.core.bootstrap import intervals
 from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import ClassPath, closure, overlap
-from hiercode.core.metrics import TOP_LABELS, calibration_error
+from hiercode.core.metrics import RANKING_METRICS, TOP_LABELS, calibration_error
 from hiercode.core.outcomes import ONE_CLASS_METRICS, Outcomes, Truth, weighted_ratio
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import with_width
@@ -20,6 +20,11 @@ from hiercode.models.label_kind import stray_rows
 from hiercode.models.model import Model
 from hiercode.models.prediction.answers import Answer, Answerer, check_input
 from hiercode.models.prediction.rows import BATCH_DOCUMENTS, Rows
+
+# A head may search further when it is asked for more labels. So that a metric at k is that of `predict --top-k k`,
+# the best few labels are asked for apart from the best `TOP_LABELS`.
+_FEW_LABELS = 5
+Tops = list[list[ClassPath]]  # each document's best labels, in order
 
 
 def read_labelled(model: Model, dataset: Dataset) -> Corpus:
@@ -64,14 +69,21 @@ class Evaluation:
         self.model = model
         self.corpus = corpus
         self._asked = answerer.asked
-        self.answers, tops = _answers_and_tops(answerer, corpus)
+        self.answers, short_tops, long_tops = _answers_and_tops(answerer, corpus)
         self.guesses = [tuple(answer.scores) for answer in self.answers]
 
         guessed: set[ClassPath] = set().union(*self.guesses)
         # A multi-label model's metrics run over all its labels, and a single-label one's over those that occur.
         labels = model.decision.labels if model.is_multilabel else guessed
-        self._truth = Truth(corpus.labels, labels, guessed.union(*tops), model.hierarchy.other_parents)
-        self._outcomes = Outcomes.of_sets(self._truth, self.guesses, tops)
+        ranked = guessed.union(*short_tops, *long_tops)
+        self._truth = Truth(corpus.labels, labels, ranked, model.hierarchy.other_parents)
+        self._outcomes = Outcomes.of_sets(self._truth, self.guesses, short_tops)
+        self._long_outcomes = Outcomes.of_sets(self._truth, self.guesses, long_tops)
+
+    def score(self, metric: str, weights: Array) -> Array:
+        """One of the metrics that can choose a recipe, on each resample. `weights` is resamples × documents."""
+        is_long = RANKING_METRICS.get(metric, 0) > _FEW_LABELS
+        return (self._long_outcomes if is_long else self._outcomes).score(metric, weights)
 
     def _is_right(self, path: ClassPath, truth: tuple[ClassPath, ...]) -> bool:
         """Under back-off, and among several paths, an ancestor of a true class is right too."""
@@ -124,7 +136,7 @@ class Evaluation:
     def _resampled_metrics(self, weights: Array) -> dict[str, Array]:
         """Each metric on each resample, or NaN where it has nothing to measure. `weights` is resamples × documents."""
         names = self._truth.label_set_metrics if self.model.is_multilabel else (*ONE_CLASS_METRICS, "macro_f1")
-        metrics = {name: self._outcomes.score(name, weights) for name in names}
+        metrics = {name: self.score(name, weights) for name in names}
         if not self.model.is_multilabel:
             depths, right_levels = self._levels
             for level in range(1, depths.max() + 1):
@@ -164,20 +176,23 @@ class Evaluation:
         return rows
 
 
-def _answers_and_tops(answerer: Answerer, corpus: Corpus) -> tuple[list[Answer], list[list[ClassPath]]]:
-    """Each document's answer and, from a multi-label model, its best labels whatever the threshold."""
+def _answers_and_tops(answerer: Answerer, corpus: Corpus) -> tuple[list[Answer], Tops, Tops]:
+    """Each document's answer and, from a multi-label model, a short and a long list of its best labels."""
     model = answerer.model
-    of_best_labels = Answerer(model, Answering(), TOP_LABELS)
+    of_few = Answerer(model, Answering(), _FEW_LABELS)
+    of_many = Answerer(model, Answering(), TOP_LABELS)
     answers = []
-    tops = []
+    short_tops = []
+    long_tops = []
     for start in range(0, len(corpus), BATCH_DOCUMENTS):
         rows = np.arange(start, min(start + BATCH_DOCUMENTS, len(corpus)))
         features = model.featuriser.transform(corpus.take(rows).documents())
         scores = model.head.scores(features)
         answers += answerer.answers_from(scores, features)
         if model.is_multilabel:
-            tops += [answer.given for answer in of_best_labels.answers_from(scores, features)]
-    return answers, tops
+            short_tops += [answer.given for answer in of_few.answers_from(scores, features)]
+            long_tops += [answer.given for answer in of_many.answers(features)]
+    return answers, short_tops, long_tops
 
 
 def _share(parts: Array, wholes: Array, weights: Array) -> Array:

@@ -55,7 +55,7 @@ def check_options(corpus: Corpus, training: TrainingSet, asked: ModelOptions) ->
     check_head(asked, shape)
     kind = "multi-label" if shape.is_multilabel else "single-label"
     if asked.metric not in (None, *shape.metrics):
-        raise ConfigError(f"{corpus.source} is {kind}, so --metric must be one of {some(shape.metrics, 12)}.")
+        raise ConfigError(f"{corpus.source} is {kind}, so --metric must be one of {', '.join(shape.metrics)}.")
     needs_matrix = asked.m or asked.decoder or (not asked.head and asked.code not in (None, *shape.multilabel_codes))
     if shape.is_multilabel and needs_matrix:
         raise ConfigError(
