@@ -6,10 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from hiercode.core.arrays import Array, distinct
+from hiercode.core.arrays import Array, Matrix, distinct
 from hiercode.core.hierarchy import Hierarchy
 
 MIN_CANDIDATES = 32
+_OUTLIERS = 0.001  # the share of documents that may have more labels than `most_labels`
+
+
+def most_labels(labels: Matrix) -> int:
+    """The most labels that a document has, outliers aside. `labels` is a sparse mask, documents × labels.
+
+    One record with thousands of labels would otherwise make every document carry thousands of candidates.
+    """
+    counts = labels.getnnz(axis=1)
+    most = int(counts.max(initial=1))
+    if most <= MIN_CANDIDATES:
+        return most
+    return max(MIN_CANDIDATES, int(np.quantile(counts, 1 - _OUTLIERS, method="higher")))
 
 
 def candidate_count(most_labels: int, top_k: int | None) -> int:

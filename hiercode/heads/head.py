@@ -9,6 +9,7 @@ from hiercode.coding.decoders import DecoderChoice
 from hiercode.coding.designs.task import DesignFunction
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.heads.candidates import most_labels
 from hiercode.heads.scores import Scores
 from hiercode.svm.fitting import SvmTrainer
 from hiercode.svm.names import NO_NAMES, Names
@@ -55,8 +56,7 @@ class Task:
 
     @property
     def most_labels(self) -> int:
-        """The most labels that a document has."""
-        return int(self.labels.getnnz(axis=1).max())
+        return most_labels(self.labels)
 
 
 class Variant(NamedTuple):

@@ -18,12 +18,15 @@ from hiercode.datasets.labels.classnames import class_texts, describes_its_class
 from hiercode.features.encoders.files import Encoder
 from hiercode.features.readymade import ReadyMade
 from hiercode.features.source import Documents
+from hiercode.heads.candidates import most_labels
 from hiercode.runtime.workers import Workers
 from hiercode.selection.shape import Shape
 from hiercode.svm.problems import LabelWeights
 from hiercode.svm.solvers import Solver
 from hiercode.weighting.schemes import Scheme
 
+_VALIDATION_SHARE = 0.2
+_ENOUGH_FOR_VALIDATION = 20_000  # documents; more would cost time and memory, and change no choice
 _UNEVEN = 10  # where the largest class has this many times the documents of the smallest, class weights are tried
 
 
@@ -123,8 +126,7 @@ class TrainingSet:
 
     @property
     def most_labels(self) -> int:
-        """The most labels that a document has."""
-        return int(self.mask.getnnz(axis=1).max(initial=1))
+        return most_labels(self.mask)
 
     def label_sets(self, rows: Array) -> list[list[ClassPath]]:
         """The labels of each of these documents."""
@@ -138,7 +140,8 @@ class TrainingSet:
 
     @cached_property
     def validation_folds(self) -> Folds:
-        return Folds.for_validation(self.mask, self.groups, self.seed)
+        share = min(_VALIDATION_SHARE, _ENOUGH_FOR_VALIDATION / max(self.mask.shape[0], 1))
+        return Folds.for_validation(self.mask, self.groups, self.seed, share)
 
     @cached_property
     def name_documents(self) -> Documents:
