@@ -7,6 +7,14 @@ from hiercode.cli.options import Invocation, together
 from hiercode.cli.output import show, write_csv
 
 _FETCHED = ("odp", "reuters", "clinc150", "goemotions")
+_files = click.argument("files", nargs=-1, metavar="[FILE]...")
+
+
+def _add_files(invocation: Invocation, files: tuple[str, ...]) -> None:
+    """Take these arguments as further values of --data."""
+    if files:
+        _, of_flag = invocation.settings.get("dataset.data", ("", ()))
+        invocation.settings["dataset.data"] = "FILE", (*files, *of_flag)
 
 
 @click.group()
@@ -42,30 +50,30 @@ def fetch(names: tuple[str, ...], timeout: float) -> None:
 
 
 @data.command()
-@click.argument("file", required=False)
+@_files
 @together(options.config_option, options.data_option, options.reading_test, options.hierarchy_option)
 @together(options.reading_labels, options.reading_texts, options.verbosity)
 @click.pass_obj
-def check(invocation: Invocation, file: str | None, config_name: str | None) -> None:
+def check(invocation: Invocation, files: tuple[str, ...], config_name: str | None) -> None:
     """Show how FILE is understood, and what will hurt."""
     from hiercode.api import data as api
 
-    if file:
-        invocation.settings["dataset.data"] = "FILE", file
+    _add_files(invocation, files)
     show("\n".join(api.check_data(invocation.config(config_name))))
 
 
 @data.command()
-@click.argument("file", required=False)
+@_files
 @together(options.config_option, options.data_option, options.recipe, options.seed_option, options.jobs_option)
 @click.option("--force", is_flag=True, help="Go on where the work, or the number of labels, looks like a mistake.")
 @together(options.hierarchy_option, options.reading_labels, options.reading_texts, options.verbosity)
 @click.pass_obj
-def audit(invocation: Invocation, file: str | None, config_name: str | None, jobs: int | None, force: bool) -> None:
+def audit(
+    invocation: Invocation, files: tuple[str, ...], config_name: str | None, jobs: int | None, force: bool
+) -> None:
     """List the rows of FILE whose label is probably wrong, as CSV."""
     from hiercode.api import data as api
     from hiercode.runtime.workers import Workers
 
-    if file:
-        invocation.settings["dataset.data"] = "FILE", file
+    _add_files(invocation, files)
     write_csv(api.audit_data(invocation.config(config_name), Workers(jobs), force))

@@ -132,7 +132,11 @@ jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Cores to use (default: all, for long work)."
 )
 data_option = setting(
-    "--data", "dataset.data", "Your documents: a file, a folder per class, or - for standard input.", "FILE"
+    "--data",
+    "dataset.data",
+    "Your documents: a file, a folder per class, or - for standard input. Repeat to learn from or score several.",
+    "FILE",
+    multiple=True,
 )
 running = together(
     jobs_option,

@@ -120,6 +120,9 @@ def _typed(key: str, node: Node, kind: Any, folder: Path) -> Any:
         return sizes
     if typing.get_origin(kind) is dict:
         return _parameters(key, node)
+    if tuple[Path, ...] in scalars.alternatives(kind) and Path in scalars.alternatives(kind):
+        paths = tuple(_single(key, item, Path, folder) for item in _items(key, node))
+        return paths if len(paths) > 1 else next(iter(paths), None)
     if typing.get_origin(kind) is tuple:
         item_kind = typing.get_args(kind)[0]
         return tuple(_single(key, item, item_kind, folder) for item in _items(key, node))

@@ -14,6 +14,7 @@ from hiercode.runtime.usercode import prefer_folders
 
 CODE_FOLDERS = "code_folders"
 BATCH_KEYS = ("out", "experiments", "command", CODE_FOLDERS)
+_MOST_FILES_IN_A_NAME = 3
 
 
 class Document(NamedTuple):
@@ -130,8 +131,10 @@ def _check_dataset(dataset: Dataset) -> None:
 
 
 def _dataset_name(dataset: Dataset, given: str | None) -> str:
-    file = dataset.data or dataset.hierarchy or dataset.class_names
-    name = given or dataset.corpus or _stem(file or Path())
+    stems = list(map(_stem, dataset.data_files or [dataset.hierarchy or dataset.class_names or Path()]))
+    if len(stems) > _MOST_FILES_IN_A_NAME:
+        stems = [stems[0], "others"]
+    name = given or dataset.corpus or "+".join(stems)
     if dataset.corpus == "demo" and "demo" not in name:
         return f"demo-{name}"  # synthetic results must never pass for real ones
     return name

@@ -75,7 +75,7 @@ class Dataset:
     reuters_labels: Literal["groups", "topics"] = "groups"  # the nine groups of topics, or single topics
     reuters_text: Literal["title_and_body", "body"] = "title_and_body"  # the parts of a story that are its text
 
-    data: Path | None = None
+    data: Path | tuple[Path, ...] | None = None
     test: Path | None = None
     hierarchy: Path | None = None
     language: str | None = None
@@ -113,8 +113,23 @@ class Dataset:
     def has_classes_alone(self) -> bool:
         return not (self.corpus or self.data) and bool(self.hierarchy or self.class_names)
 
+    @property
+    def data_files(self) -> tuple[Path, ...]:
+        """Those of `data`, which is a tuple only where there are several."""
+        return (self.data,) if isinstance(self.data, Path) else self.data or ()
+
+    def only_data_file(self) -> Path:
+        """For the commands that answer a file row by row."""
+        if len(self.data_files) != 1:
+            raise ConfigError("This command reads one file. Give --data once, and run it for each.")
+        return self.data_files[0]
+
     def files(self) -> dict[str, Path]:
-        return {role: value for role, value in vars(self).items() if isinstance(value, Path)}
+        """Every input, by its role."""
+        files = {role: value for role, value in vars(self).items() if isinstance(value, Path)}
+        if isinstance(self.data, tuple):
+            return {f"data {number}": path for number, path in enumerate(self.data, start=1)} | files
+        return files
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,8 @@ def changed_settings(section: Any) -> dict[str, Any]:
     changed = {}
     for name, value in set_fields(section):
         content = _by_content(value, name)
-        if not isinstance(value, Path) and content != {}:
+        names_files = isinstance(value, Path) or name == "data"  # whose content the fingerprint has
+        if not names_files and content != {}:
             changed[name] = content
     return changed
 

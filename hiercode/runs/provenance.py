@@ -82,10 +82,10 @@ def input_files(computation: Computation, config: Config, out: Path) -> dict[str
     written = computation.outputs(config, out)
     inputs = {}
     for key, dataset in _sources(computation.deciding_settings(config), ""):
-        if dataset.data and (dataset.data in written or is_pipe(dataset.data)):
+        if any(path in written or is_pipe(path) for path in dataset.data_files):
             continue
         with suppress(HiercodeError):  # the run itself says what is missing
-            source = full_path(dataset.data) if dataset.data else dataset.corpus
+            source = full_path(dataset.only_data_file()) if dataset.data else dataset.corpus
             inputs[key] = {"source": str(source), "fingerprint": fingerprint(dataset)}
     return inputs
 

@@ -33,6 +33,7 @@ class Document(NamedTuple):
     position: int = 0  # among all the file's rows, from 0; its row of any ready-made features
     lacks_text: bool = False  # whether its row has no text field at all, not even an empty one
     reason: str = ""  # why a program put it in a queue
+    file: str = ""  # a short name of its file, where several are read as one
 
 
 @dataclass
@@ -68,9 +69,9 @@ def open_documents(
     """
     reading = reading.overruled_by(dataset)
     if table is None:
-        assert dataset.data
+        path = dataset.only_data_file()
         implies_fields = label or dataset.format or dataset.text_columns or dataset.delimiter or dataset.features
-        table = open_table(dataset.data, dataset, dataset.key, streaming, not implies_fields, reading, skips_bad_rows)
+        table = open_table(path, dataset, dataset.key, streaming, not implies_fields, reading, skips_bad_rows)
     first = list(islice(table.rows, 1))
     table = replace(table, rows=chain(first, table.rows))
     example = first[0].cells if first else {}

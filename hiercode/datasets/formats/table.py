@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
-from hiercode.core.errors import DataError
+from hiercode.core.errors import DataError, some
 from hiercode.datasets.reading import ArffRoles
 
 Cell = str | list[str]
@@ -67,6 +67,11 @@ class Table:
     has_formulas: bool = False  # whether a cell may be `Uncomputed`
     has_own_fields: bool = True  # False where the format names them, as with `text` for a line
     arff: ArffRoles | None = None  # which settles the fields: `text`, `label`, and perhaps `id` and `group`
+
+
+def joined_source(tables: list[Table]) -> str:
+    """Name several files as one, for messages."""
+    return some((table.source for table in tables), 3, " + ")
 
 
 def table_of(source: str, rows: Iterator[Row], peek: int | None) -> Table:

@@ -1,22 +1,28 @@
 """One labelled file: its documents, its features, and its labels as they are written."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from hiercode.config.schema import Dataset
 from hiercode.core.arrays import Matrix
 from hiercode.core.errors import DataError, counted, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.ambiguity import excerpt
+from hiercode.datasets.documents import queue
 from hiercode.datasets.documents.document import Document, open_documents
 from hiercode.datasets.documents.features import parse_libsvm, read_features, with_width
+from hiercode.datasets.documents.fields import Fields
+from hiercode.datasets.documents.several import open_each
 from hiercode.datasets.formats.labelstudio import are_annotations
-from hiercode.datasets.formats.table import ErrorCell, Table
+from hiercode.datasets.formats.table import ErrorCell, Table, joined_source
 from hiercode.datasets.labels.classes import ClassFinder
-from hiercode.datasets.labels.repeats import with_repeats_settled
-from hiercode.datasets.labels.written import WrittenLabels, read_labels
+from hiercode.datasets.labels.repeats import Labels, with_repeats_settled
+from hiercode.datasets.labels.separators import NONE
+from hiercode.datasets.labels.written import LabelCells, WrittenLabels, read_labels
 from hiercode.datasets.reading import Reading
 from hiercode.runtime.notices import data_changed
 
@@ -42,39 +48,38 @@ class LabelledFile:
         return places
 
 
+class _Part(NamedTuple):
+    """One of the files, before its labels are read."""
+
+    cells: LabelCells
+    fields: Fields
+    rows_read: int
+
+
 def read_labelled_file(
     dataset: Dataset, finder: ClassFinder | None, reading: Reading, table: Table | None = None, as_is: bool = False
 ) -> LabelledFile:
     """Read the `table`, or else `dataset.data`, following the training file's `reading` where no flag overrules it.
 
-    With `as_is`, each row stays a document of its own and keeps all its cells, to be written out again.
+    Several files are read as one, in their order. With `as_is`, there must be one: each of its rows stays a document
+    of its own and keeps all its cells, to be written out again.
     """
     reading = reading.overruled_by(dataset)
-    opened = open_documents(
-        dataset, text=dataset.features is None, reading=reading, table=table, keeps_cells=as_is, keeps_waiting=as_is
-    )
-    table = opened.table
-    fields = opened.fields
-    documents = _without_spreadsheet_errors(table.source, list(opened.documents), as_is)
-    if not opened.counts.read:
-        raise DataError(f"{table.source} is empty: it has no documents. Give a file with a row per document.")
-    if not documents:
-        raise DataError(f"{table.source} has no labelled document. Check --label-column.")
-    _refuse_fragments(table.source, documents)
+    parts = _read_parts(dataset, reading, table, as_is)
+    all_labels = read_labels([part.cells for part in parts], finder, reading)
+    # Later input is most likely to look like the first file that is no queue.
+    lead = min(parts, key=lambda part: queue.is_queue(part.cells.table.fields))
+    tables = [part.cells.table for part in parts]
+    table = replace(lead.cells.table, source=joined_source(tables), width=max(one.width or 0 for one in tables) or None)
 
-    labels = read_labels(table, fields.label, documents, dataset, finder, reading)
-    has_annotations = are_annotations(table.fields)
-    has_texts = not (table.holds_features or dataset.features)  # equal features may well be different documents
-    if not as_is and (has_texts or has_annotations or reading.repeated_rows):
-        documents, paths = with_repeats_settled(
-            table.source, documents, labels.paths, reading.repeated_rows, has_annotations
-        )
-        labels = replace(labels, paths=paths)
+    documents, paths = _settled_rows(parts, all_labels, "keep" if as_is else reading.repeated_rows)
+    labels = _joined_labels(all_labels, paths)
+    fields = lead.fields
     as_read = Reading(
         text_columns=tuple(fields.text),
         label_columns=tuple(fields.label),
         id_column=fields.id[0] if len(fields.id) == 1 else None,
-        group_column=fields.group[0] if fields.group else None,
+        group_column=next((part.fields.group[0] for part in parts if part.fields.group), None),
         path_separator=labels.path_separator,
         label_separator=labels.label_separator,
         has_taxonomy=dataset.hierarchy is not None,
@@ -86,8 +91,101 @@ def read_labelled_file(
         exact_labels=reading.exact_labels,
         asked=reading.asked,
     )
-    features = _features(table, documents, dataset.features, opened.counts.read)
+    features = _features(table, documents, dataset.features, lead.rows_read)
     return LabelledFile(table, documents, labels, features, as_read)
+
+
+def _read_parts(dataset: Dataset, reading: Reading, table: Table | None, as_is: bool) -> list[_Part]:
+    """Return the files that have documents. Beside others, a queue may have no answer yet."""
+    if table is None and len(dataset.data_files) > 1 and not as_is:
+        parts = [_read_part(own, reading, opened, as_is) for own, opened in open_each(dataset, reading)]
+    else:
+        parts = [_read_part(dataset, reading, table, as_is)]
+    if not any(part.cells.documents for part in parts):
+        source = joined_source([part.cells.table for part in parts])
+        raise DataError(f"{source} has no labelled document. Check --label-column.")
+    return [part for part in parts if part.cells.documents]
+
+
+def _read_part(dataset: Dataset, reading: Reading, table: Table | None, as_is: bool) -> _Part:
+    opened = open_documents(
+        dataset, text=dataset.features is None, reading=reading, table=table, keeps_cells=as_is, keeps_waiting=as_is
+    )
+    source = opened.table.source
+    documents = _without_spreadsheet_errors(source, list(opened.documents), as_is)
+    if not opened.counts.read:
+        raise DataError(f"{source} is empty: it has no documents. Give a file with a row per document.")
+    _refuse_fragments(source, documents)
+    return _Part(LabelCells(opened.table, opened.fields.label, documents, dataset), opened.fields, opened.counts.read)
+
+
+def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | None) -> tuple[list[Document], Labels]:
+    """Return the documents of all files and their paths, with those on several rows settled as `how` says."""
+    table, _, documents, dataset = parts[0].cells
+    # Equal features may well be different documents.
+    may_repeat = bool(how) or not (table.holds_features or dataset.features)
+    if len(parts) == 1:
+        has_annotations = are_annotations(table.fields)
+        if may_repeat or has_annotations:
+            return with_repeats_settled(table.source, documents, labels[0].paths, how, has_annotations)
+        return documents, labels[0].paths
+
+    tables = [part.cells.table for part in parts]
+    names = _short_names(tables)
+    documents = []
+    paths: Labels = []
+    for part, own_labels, name in zip(parts, labels, names, strict=True):
+        own, own_paths = part.cells.documents, own_labels.paths
+        if are_annotations(part.cells.table.fields):
+            own, own_paths = _settled_rows([part], [own_labels], how)
+        for document in own:
+            own_id = document.id if part.fields.id else f"{name}:{document.id}"
+            documents.append(document._replace(place=f"{document.place} of {name}", id=own_id, file=name))
+        paths += own_paths
+    if may_repeat:
+        documents, paths = with_repeats_settled(joined_source(tables), documents, paths, how, are_annotations=False)
+    return _with_ids_apart(documents), paths
+
+
+def _short_names(tables: list[Table]) -> list[str]:
+    """Name each file by as little of the end of its path as tells them apart, so that it matters not where they lie."""
+    paths = [Path(table.source).parts or (table.source,) for table in tables]
+    length = 1
+    while len({path[-length:] for path in paths}) < len(set(paths)):
+        length += 1
+    return ["/".join(path[-length:]) for path in paths]
+
+
+def _with_ids_apart(documents: list[Document]) -> list[Document]:
+    """If two files have an id in common, put its file's name before every id."""
+    file_of: dict[str, str] = {}
+    if all(file_of.setdefault(document.id, document.file) == document.file for document in documents):
+        return documents
+    apart = []
+    for document in documents:
+        prefix = f"{document.file}:"
+        apart.append(document._replace(id=prefix + document.id.removeprefix(prefix)))
+    return apart
+
+
+def _joined_labels(all_labels: list[WrittenLabels], paths: Labels) -> WrittenLabels:
+    """Return the labels of all files as those of one. Each separator is that of the first file that uses it."""
+    first = all_labels[0]
+    nested = (labels for labels in all_labels if any(len(path) > 1 for path in labels.path_of.values()))
+    split = (labels for labels in all_labels if labels.label_separator not in (None, NONE))
+    spellings: Counter[str] = Counter()
+    path_of: dict[str, ClassPath] = {}
+    for labels in all_labels:
+        spellings.update(labels.spellings)
+        path_of.update(labels.path_of)
+    return WrittenLabels(
+        paths,
+        path_separator=next(nested, first).path_separator,
+        label_separator=next(split, first).label_separator,
+        label_names=first.label_names,
+        spellings=spellings,
+        path_of=path_of,
+    )
 
 
 def _without_spreadsheet_errors(source: str, documents: list[Document], keeps_rows: bool) -> list[Document]:

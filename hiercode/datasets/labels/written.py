@@ -2,25 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import MAX_DEPTH, ClassPath
 from hiercode.datasets.ambiguity import excerpt
+from hiercode.datasets.documents import queue
 from hiercode.datasets.documents.document import Document
 from hiercode.datasets.documents.fields import are_one_list
 from hiercode.datasets.documents.structures import with_structures_read
-from hiercode.datasets.formats.table import Cell, ListedPath, Table
+from hiercode.datasets.formats.table import Cell, ListedPath, Table, joined_source
 from hiercode.datasets.labels import columns, separators
 from hiercode.datasets.labels.classes import ClassFinder, whole_number
 from hiercode.datasets.labels.numbered import read_label_names
 from hiercode.datasets.reading import Reading
 from hiercode.runtime.notices import notice
+
+_BETWEEN_LEVELS = "\n"  # joins the cells of a field per level, none of which can hold it
+_ClassTest = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -33,34 +38,62 @@ class WrittenLabels:
     path_of: Mapping[str, ClassPath] = field(default_factory=dict)  # of each of those labels
 
 
-def read_labels(
-    table: Table,
-    fields: list[str],
-    documents: list[Document],
-    dataset: Dataset,
-    finder: ClassFinder | None,
-    reading: Reading,
-) -> WrittenLabels:
-    """Read the labels in these `fields`. `finder` knows the classes, if a taxonomy or a training file has given any."""
+class LabelCells(NamedTuple):
+    """One file's documents, whose labels are in these `fields`, and the flags that are meant for that file."""
+
+    table: Table
+    fields: list[str]
+    documents: list[Document]
+    dataset: Dataset
+
+
+class _Names(NamedTuple):
+    """One file's labels, before they are cut into levels."""
+
+    file: LabelCells
+    rows: list[list[str]]  # for each document
+    uses: Counter[str]
+    listed: dict[str, ClassPath]  # the paths of those that came as their levels
+    path_separator: str | None
+    label_separator: str | None
+    label_names: Mapping[str, str]
+    is_spelled: bool  # whether the user wrote each as it stands here
+
+
+def read_labels(files: list[LabelCells], finder: ClassFinder | None, reading: Reading) -> list[WrittenLabels]:
+    """Read the labels of each file. `finder` knows the classes, if a taxonomy or a training file has given any.
+
+    Each file may have its own separators. A label of the larger ones is a known class to the smaller.
+    """
+    by_size = sorted(range(len(files)), key=lambda position: -len(files[position].documents))
+    names_of: dict[int, _Names] = {}
+    for position in by_size:
+        names_of[position] = _read_names(files[position], finder, reading, list(names_of.values()))
+    all_names = [names_of[position] for position in range(len(files))]
+    marks = _path_separators(all_names, finder)
+    return [_with_paths(names, mark, finder) for names, mark in zip(all_names, marks, strict=True)]
+
+
+def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, earlier: list[_Names]) -> _Names:
+    table, fields, documents, dataset = file
     source = table.source
     names_file = None if table.arff else dataset.label_names  # ARFF's reader has used it, to find the labels
     label_names = read_label_names(names_file) if names_file else reading.label_names
-    label_separator = dataset.label_separator or reading.label_separator
+    asked_separator = dataset.label_separator
+    label_separator = asked_separator or reading.label_separator
     path_separator = dataset.path_separator or table.path_separator or reading.path_separator
+    if len(dataset.data_files) > 1 and queue.is_queue(table.fields):  # these flags are meant for the other files
+        names_file = None
+        asked_separator = None
 
     listed: dict[str, ClassPath] = {}
     if len(fields) == 1:
         places = [document.place for document in documents]
         cells = with_structures_read(source, fields[0], places, [document.label_cells[0] for document in documents])
+        usual_separator = label_separator or _separator_of_earlier(cells, earlier)
+        is_class = _class_test(finder, path_separator, earlier)
         names, label_separator = _names_from_cells(
-            source,
-            fields[0],
-            documents,
-            cells,
-            dataset.label_separator,
-            reading.label_separator,
-            path_separator,
-            finder,
+            file, cells, asked_separator, usual_separator, path_separator, is_class
         )
         if dataset.path_separator != separators.NONE:
             listed = _listed_paths(cells)
@@ -72,10 +105,13 @@ def read_labels(
         names = [columns.indicated(document, fields) for document in documents]
     else:
         paths = _paths_from_levels(source, documents, dataset)
-        return WrittenLabels(paths, path_separator or "/", label_separator, label_names)
+        names = [list(map(_BETWEEN_LEVELS.join, row)) for row in paths]
+        listed = {_BETWEEN_LEVELS.join(path): path for path in chain.from_iterable(paths)}
+        uses = Counter(chain.from_iterable(names))
+        return _Names(file, names, uses, listed, path_separator or "/", label_separator, label_names, is_spelled=False)
 
     if table.holds_features and not table.arff:
-        known = finder.known_labels if finder else {}
+        known = finder.known_labels if finder else dict.fromkeys(name for other in earlier for name in other.uses)
         names = _as_known_numbers(names, label_names or known)
     if label_names:
         names = [[name if name in label_names else whole_number(name) for name in row] for row in names]
@@ -83,19 +119,75 @@ def read_labels(
         origin = f"{names_file}, counting from 0"
         _check_numbers(source, documents, names, label_names, origin, "Add its name, or leave out")
     elif label_names and finder is None and not label_names.keys().isdisjoint(chain.from_iterable(names)):
-        _check_numbers(source, documents, names, label_names, "the model of --like", "Give new")
+        _check_numbers(
+            source, documents, names, label_names, str(dataset.label_names or "the model of --like"), "Give new"
+        )
     if label_names and all(name in label_names for name in chain.from_iterable(names)):
         names = [[label_names[number] for number in numbers] for numbers in names]
 
     uses = Counter(chain.from_iterable(names))
     _refuse_deep_labels(source, documents, names, uses, path_separator)
-    if path_separator is None:
-        path_separator = "/" if listed else _find_path_separator(source, documents, names, set(uses), finder)
-    path_of = {name: listed.get(name) or _path_of(name, path_separator, finder) for name in uses}
+    if path_separator is None and listed:
+        path_separator = "/"
+    return _Names(file, names, uses, listed, path_separator, label_separator, label_names, not table.path_separator)
+
+
+def _class_test(finder: ClassFinder | None, path_separator: str | None, earlier: list[_Names]) -> _ClassTest | None:
+    """Return a test of whether a label is a known class, or None if no class is known yet."""
+    if finder is None and not earlier:
+        return None
+    known = {name.replace(_BETWEEN_LEVELS, "/") for names in earlier for name in names.uses}
+    marks = (separators.NONE, path_separator or ">", "/")
+
+    def is_class(label: str) -> bool:
+        if finder is None:
+            return label in known
+        return any(finder.matches(separators.split_path(label, mark)) for mark in marks)
+
+    return is_class
+
+
+def _separator_of_earlier(cells: list[Cell], earlier: list[_Names]) -> str | None:
+    """Return a mark that parts the labels of an earlier file, and occurs in these cells too."""
+    for separator in (names.label_separator for names in earlier):
+        if separator and separator != separators.NONE:
+            mark = separators.as_character(separator)
+            if any(isinstance(cell, str) and mark in cell for cell in cells):
+                return separator
+    return None
+
+
+def _path_separators(files: list[_Names], finder: ClassFinder | None) -> list[str]:
+    """Return each file's mark between levels. Those that do not settle it are judged together, as one file would be."""
+    open_files = [names for names in files if names.path_separator is None]
+    found = _find_path_separator(open_files, finder) if open_files else separators.NONE
+    marks = [names.path_separator or found for names in files]
+    if len(files) == 1:
+        return marks
+
+    tops: set[str] = set()
+    for names, mark in zip(files, marks, strict=True):
+        paths = (names.listed.get(name) or separators.split_path(name, mark) for name in names.uses)
+        tops.update(path[0] for path in paths if len(path) > 1)
+    # A file may write the same paths with another mark.
+    for position, names in enumerate(files):
+        if names.path_separator is None:
+            marks[position] = next((mark for mark in (found, ">", "/") if _leads_from(tops, mark, names)), found)
+    return marks
+
+
+def _leads_from(tops: set[str], mark: str, names: _Names) -> bool:
+    """Tell whether this mark makes one of the labels a path that starts at one of these classes."""
+    paths = (separators.split_path(name, mark) for name in names.uses)
+    return any(len(path) > 1 and path[0] in tops for path in paths)
+
+
+def _with_paths(names: _Names, separator: str, finder: ClassFinder | None) -> WrittenLabels:
+    path_of = {name: names.listed.get(name) or _path_of(name, separator, finder) for name in names.uses}
     paths_of = cache(lambda row: [path_of[name] for name in row])  # rows with the same labels share one list
-    paths = list(map(paths_of, map(tuple, names)))
-    spellings = Counter[str]() if table.path_separator else uses
-    return WrittenLabels(paths, path_separator, label_separator, label_names, spellings, path_of)
+    paths = list(map(paths_of, map(tuple, names.rows)))
+    spellings = names.uses if names.is_spelled else Counter[str]()
+    return WrittenLabels(paths, separator, names.label_separator, names.label_names, spellings, path_of)
 
 
 def _path_of(label: str, separator: str, finder: ClassFinder | None) -> ClassPath:
@@ -141,23 +233,18 @@ def _paths_from_levels(source: str, documents: list[Document], dataset: Dataset)
 
 
 def _names_from_cells(
-    source: str,
-    field: str,
-    documents: list[Document],
+    file: LabelCells,
     cells: list[Cell],
     asked_separator: str | None,
     training_separator: str | None,
     path_separator: str | None,
-    finder: ClassFinder | None,
+    class_test: _ClassTest | None,
 ) -> tuple[list[list[str]], str | None]:
     """Return each document's labels, and the separator that later files must follow, if this one settles it."""
-
-    def is_class(label: str) -> bool:
-        if finder is None:
-            return False
-        marks = (separators.NONE, path_separator or ">", "/")
-        return any(finder.matches(separators.split_path(label, mark)) for mark in marks)
-
+    source = file.table.source
+    documents = file.documents
+    (field,) = file.fields
+    is_class = class_test or (lambda label: False)
     label_separator = asked_separator or training_separator
     separator = label_separator
     if training_separator and not asked_separator:
@@ -171,7 +258,7 @@ def _names_from_cells(
     @cache
     def split(cell: str | tuple[str, ...]) -> list[str]:
         parts = separators.split_cell(cell, separator)
-        if finder and isinstance(cell, str) and len(parts) > 1 and not all(map(is_class, parts)):
+        if class_test and isinstance(cell, str) and len(parts) > 1 and not all(map(is_class, parts)):
             return separators.split_between_classes(cell, separator, is_class) or parts
         return parts
 
@@ -180,12 +267,14 @@ def _names_from_cells(
     return names, label_separator if came_as_lists else separator
 
 
-def _find_path_separator(
-    source: str, documents: list[Document], rows: list[list[str]], names: set[str], finder: ClassFinder | None
-) -> str:
-    if finder and all(finder.matches((name,)) for name in names):
+def _find_path_separator(files: list[_Names], finder: ClassFinder | None) -> str:
+    labels = {name for names in files for name in names.uses}
+    if finder and all(finder.matches((name,)) for name in labels):
         return separators.NONE
-    return separators.find_path_separator(source, documents, rows, names)
+    source = joined_source([names.file.table for names in files])
+    documents = [document for names in files for document in names.file.documents]
+    rows = [row for names in files for row in names.rows]
+    return separators.find_path_separator(source, documents, rows, labels)
 
 
 def _as_known_numbers(names: list[list[str]], known: Collection[str]) -> list[list[str]]:

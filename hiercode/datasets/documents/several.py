@@ -1,0 +1,90 @@
+"""Several files under --data, which may differ in format. Each takes the flags that can be meant for it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hiercode.config.schema import Dataset
+from hiercode.core.errors import ConfigError, DataError
+from hiercode.datasets.documents import queue
+from hiercode.datasets.documents.fields import has_fields
+from hiercode.datasets.formats.guessing import suffix_of
+from hiercode.datasets.formats.opening import open_table
+from hiercode.datasets.formats.table import Table
+from hiercode.datasets.reading import Reading
+from hiercode.runtime.notices import notice
+from hiercode.runtime.textfiles import shown
+
+# Keys of `dataset`. A queue has a layout and fields of its own, whatever the other files need.
+_LAYOUT_KEYS = ("format", "encoding", "delimiter", "header", "multiline", "key")
+_FIELD_KEYS = ("text_columns", "label_columns", "id_column")
+
+
+def open_each(dataset: Dataset, reading: Reading) -> list[tuple[Dataset, Table]]:
+    """Open each of the dataset's files, and give it with the flags that are meant for it."""
+    if dataset.features:
+        raise ConfigError("--features has a row for each document of one file. Give one --data, or join the files.")
+    paths = _without_repeats(dataset.data_files)
+    has_json = any(suffix_of(path) == ".json" for path in paths)
+    opened = []
+    for path in paths:
+        own = dataset
+        if has_json and suffix_of(path) != ".json":
+            own = replace(own, key=None)
+        if own != _without(own, *_LAYOUT_KEYS) and _is_plain_queue(path):
+            own = _without(own, *_LAYOUT_KEYS)
+        opened.append((own, open_table(path, own, own.key, training=reading)))
+
+    tables = [table for _, table in opened]
+    _check_are_of_one_kind(tables)
+    for key in (*_FIELD_KEYS, "group_column"):
+        # Where no file has the fields, each keeps the flag, so that the error names it.
+        is_meant = [_has_asked_fields(table, dataset, key) for table in tables]
+        if any(is_meant):
+            for position, (own, table) in enumerate(opened):
+                opened[position] = own if is_meant[position] else _without(own, key), table
+    return opened
+
+
+def _without_repeats(paths: tuple[Path, ...]) -> list[Path]:
+    by_real_path: dict[Path, Path] = {}
+    for path in paths:
+        if path.resolve() in by_real_path:
+            notice(f"{shown(path)} is given twice, and read once.")
+        by_real_path.setdefault(path.resolve(), path)
+    return list(by_real_path.values())
+
+
+def _without(dataset: Dataset, *keys: str) -> Dataset:
+    defaults: dict[str, Any] = {key: getattr(Dataset(), key) for key in keys}
+    return replace(dataset, **defaults)
+
+
+def _is_plain_queue(path: Path) -> bool:
+    """Tell whether a file is a queue when it is read with no flags."""
+    if path.is_file() and suffix_of(path) == ".csv":
+        with suppress(DataError):
+            return queue.is_queue(open_table(path, Dataset(), streaming=True).fields)
+    return False
+
+
+def _has_asked_fields(table: Table, dataset: Dataset, key: str) -> bool:
+    """Tell whether a file has any of the fields that this key asks for. If it lacks the others, it is refused later."""
+    asked = getattr(dataset, key) or ()
+    names = [asked] if isinstance(asked, str) else asked
+    if queue.is_queue(table.fields):
+        return key not in _FIELD_KEYS and any(has_fields(table.fields, [name]) for name in names)
+    is_by_number = table.has_own_fields and any(name[:1].isdecimal() for name in names)
+    return is_by_number or bool(table.arff) or any(has_fields(table.fields, [name]) for name in names)
+
+
+def _check_are_of_one_kind(tables: list[Table]) -> None:
+    first, *others = tables
+    for other in others:
+        both = f"{first.source} and {other.source}"
+        if first.holds_features != other.holds_features:
+            raise DataError(f"Of {both}, one holds text and one features. Give files of one kind.")
+        attributes = [table.arff and table.arff.features_digest for table in (first, other)]
+        if first.holds_features and attributes[0] != attributes[1]:
+            raise DataError(f"{both} do not declare the same features. Make both in the same way.")
