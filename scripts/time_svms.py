@@ -12,7 +12,7 @@ from hiercode.cli import main
 from hiercode.svm import fitting
 
 spent = []
-fit = fitting._solve_block
+fit = fitting._solve_unit
 
 
 def timed_fit(*arguments: Any) -> Any:
@@ -23,7 +23,7 @@ def timed_fit(*arguments: Any) -> Any:
 
 
 if __name__ == "__main__":
-    fitting._solve_block = timed_fit
+    fitting._solve_unit = timed_fit
     status = main(sys.argv[2:])
     Path(sys.argv[1]).write_text(str(sum(spent)))
     sys.exit(status)

@@ -249,15 +249,13 @@ class Hierarchy:
         """Mark each of these classes and those on its path, in a sparse mask of these rows × all classes."""
         from scipy import sparse  # which reading a config does without
 
-        positions = []
-        ancestors = []
-        for position, row in enumerate(rows):
-            path = self.paths[row]
-            for depth in range(len(path) + 1):
-                positions.append(position)
-                ancestors.append(self.index[path[:depth]])
-        marks = np.ones(len(positions), dtype=bool)
-        return sparse.csr_matrix((marks, (positions, ancestors)), shape=(len(rows), len(self)))
+        positions = [np.arange(len(rows))]
+        ancestors = [np.asarray(rows, dtype=np.intp)]
+        while (has_parent := ancestors[-1] > 0).any():
+            positions.append(positions[-1][has_parent])
+            ancestors.append(self.parents[ancestors[-1][has_parent]])
+        cells = np.concatenate(positions), np.concatenate(ancestors)
+        return sparse.csr_matrix((np.ones(len(cells[0]), dtype=bool), cells), shape=(len(rows), len(self)))
 
     def subtree(self, node: int) -> list[int]:
         """Return the rows of a class and all its descendants."""

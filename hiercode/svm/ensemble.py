@@ -17,10 +17,10 @@ class Ensemble(Protocol):
         """The decision values, documents × classifiers. A value above 0 is a vote for the +1 side."""
 
     def packed(self, negligible: float = 0) -> Self:
-        """A compact copy, without the weights below this share of a classifier's largest."""
+        """A compact copy of a solver's ensemble, without the weights below this share of a classifier's largest."""
 
     def widened(self, terms: Array, width: int) -> Self:
-        """The classifiers, which were fitted to these columns alone, for features of the whole width."""
+        """The packed classifiers, which were fitted to these columns alone, for features of the whole width."""
 
     def by_parent(self, parents: Array) -> "SiblingClassifiers":
         """The classifiers grouped as siblings. `parents` holds each one's parent, in ascending order."""
@@ -68,40 +68,33 @@ class LinearEnsemble:
         return cls(weights, intercepts, floor, excess.T)
 
     def packed(self, negligible: float = 0) -> "LinearEnsemble":
-        weights = _packed(self.weights)
-        if negligible and weights.nnz:
-            sizes = np.abs(weights.data)
-            counts = np.diff(weights.indptr)  # SVMs
-            has_weights = counts > 0
-            largest = np.maximum.reduceat(sizes, weights.indptr[:-1][has_weights])
-            cutoffs = negligible * np.repeat(largest, counts[has_weights])  # stored weights
-            weights.data[sizes < cutoffs] = 0
-            weights.eliminate_zeros()
-            weights = weights.copy()  # which gives the memory back
-        return replace(self, weights=weights, excess=None if self.excess is None else _packed(self.excess))
+        from hiercode.svm.packing import packed_columns  # numba, which predicting does without
+
+        excess = None if self.excess is None else packed_columns(self.excess)
+        return replace(self, weights=packed_columns(self.weights, negligible), excess=excess)
 
     def widened(self, terms: Array, width: int) -> "LinearEnsemble":
         """The SVMs for features of the whole width. A term that they never saw takes each one's smallest factor."""
 
         def widen(narrow: Matrix) -> Matrix:
-            return sparse.csc_matrix((narrow.data, terms[narrow.indices], narrow.indptr), (width, narrow.shape[1]))
+            rows = terms.astype(np.int32).take(narrow.indices)
+            return sparse.csc_matrix((narrow.data, rows, narrow.indptr), (width, narrow.shape[1]))
 
-        packed = self.packed()
-        return replace(
-            self, weights=widen(packed.weights), excess=None if self.excess is None else widen(packed.excess)
-        )
+        return replace(self, weights=widen(self.weights), excess=None if self.excess is None else widen(self.excess))
 
     def by_parent(self, parents: Array) -> "SiblingClassifiers":
         return LinearSiblings(self, parents)
 
     @classmethod
     def joined(cls, parts: Sequence["LinearEnsemble"]) -> "LinearEnsemble":
-        weights = sparse.hstack([part.weights for part in parts], "csc").tocsr()
+        from hiercode.svm.packing import side_by_side
+
+        weights = side_by_side([part.weights for part in parts])
         intercepts = np.concatenate([part.intercepts for part in parts])
         floors = [part.floor for part in parts if part.floor is not None]
         if not floors:
             return cls(weights, intercepts)
-        excess = sparse.hstack([part.excess for part in parts], "csc").tocsr()
+        excess = side_by_side([part.excess for part in parts])
         return cls(weights, intercepts, np.concatenate(floors), excess)
 
     def in_float32(self) -> "LinearEnsemble":
@@ -145,14 +138,3 @@ def _as_csr(dense: Array) -> Matrix:
     rows, columns = dense.shape
     indices = np.tile(np.arange(columns, dtype=np.int32), rows)
     return sparse.csr_matrix((dense.ravel(), indices, np.arange(rows + 1) * columns), shape=dense.shape)
-
-
-def _packed(dense: Array) -> Matrix:
-    """Convert to CSC, several times sooner than SciPy's own conversion."""
-    if sparse.issparse(dense):
-        return dense
-    rows, columns = dense.shape
-    by_column = np.flatnonzero((dense != 0).T)
-    starts = np.searchsorted(by_column, np.arange(columns + 1) * rows)
-    column, row = np.divmod(by_column, rows)
-    return sparse.csc_matrix((dense[row, column], row, starts), shape=dense.shape)

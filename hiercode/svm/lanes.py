@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +11,7 @@ from hiercode.core.simd import aligned_zeros
 from hiercode.features.matrices import document_frequencies, with_terms
 from hiercode.svm.descent import Block, Rows, descend, fill_squared_lengths
 from hiercode.svm.ensemble import LinearEnsemble, Solution
+from hiercode.svm.packing import floats, unsigned
 from hiercode.svm.problems import ProblemBlock, constant_answers
 from hiercode.svm.settings import Svm
 
@@ -137,10 +137,7 @@ def _rows(features: Matrix, precision: type) -> Rows:
         values = features.data
         terms = features.indices
         starts = features.indptr
-    layout: Any = ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"]
-    values = np.require(values, precision, layout)
-    terms = np.require(terms, np.int32, layout).view(np.uint32)  # unsigned, to spare the test for negative indices
-    return Rows(values, terms, np.array(starts, np.uint64), is_dense)
+    return Rows(floats(values, precision), unsigned(terms), np.array(starts, np.uint64), is_dense)
 
 
 def _in_lanes(table: Array | list, precision: type | np.dtype, padding: float = 0) -> Array:

@@ -1,5 +1,6 @@
 """Class names as evidence: each is a training document, and each SVM is also biased toward the names on its side."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,11 +42,13 @@ class _NamedProblems:
     def features(self) -> Matrix:
         return self.problems.features
 
-    def blocks(self, size: int) -> list[range]:
-        return self.problems.blocks(size)
+    def units(self, size: int) -> list[list[range]]:
+        return self.problems.units(size)
 
-    def pose(self, block: range) -> ProblemBlock:
-        posed = self.problems.pose(block)
+    def pose_unit(self, blocks: list[range]) -> Iterator[ProblemBlock]:
+        return map(self._with_bias, self.problems.pose_unit(blocks))
+
+    def _with_bias(self, posed: ProblemBlock) -> ProblemBlock:
         rows = np.arange(len(posed.signs)) if posed.documents is None else posed.documents
         is_name = rows >= self.features.shape[0] - self.names.count
         shares = _side_shares(posed.signs[is_name])  # names × problems

@@ -1,5 +1,7 @@
 """Binary problems over shared documents, posed by a coding matrix, by label, or among a tree's siblings."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Protocol
@@ -9,7 +11,6 @@ from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.hierarchy import Hierarchy
-from hiercode.features.matrices import document_frequencies, with_terms
 from hiercode.weighting.schemes import Scheme
 from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
 
@@ -49,10 +50,29 @@ class BinaryProblems(Protocol):
     @property
     def features(self) -> Matrix: ...
 
-    def blocks(self, size: int) -> list[range]:
-        """All problems in order, at most `size` together. A result may depend on this cut, so only the data may."""
+    def units(self, size: int) -> list[list[range]]:
+        """All problems in order, in blocks of at most `size`. The blocks of one unit of work share their preparation.
 
+        A result may depend on the cut into blocks, so only the data may decide that.
+        """
+
+    def pose_unit(self, blocks: list[range]) -> Iterator[ProblemBlock]: ...
+
+
+class SeparateBlocks(ABC):
+    """Problems whose blocks share no preparation, so that each is a unit of work."""
+
+    @abstractmethod
+    def blocks(self, size: int) -> list[range]: ...
+
+    @abstractmethod
     def pose(self, block: range) -> ProblemBlock: ...
+
+    def units(self, size: int) -> list[list[range]]:
+        return [[block] for block in self.blocks(size)]
+
+    def pose_unit(self, blocks: list[range]) -> Iterator[ProblemBlock]:
+        return map(self.pose, blocks)
 
 
 def cut(problems: range, size: int) -> list[range]:
@@ -63,7 +83,7 @@ def _normalises(scheme: Scheme | None) -> bool:
     return scheme is None or scheme.normalise
 
 
-class ColumnProblems:
+class ColumnProblems(SeparateBlocks):
     """A problem for each column of a coding matrix."""
 
     def __init__(
@@ -141,7 +161,7 @@ class LabelWeights(NamedTuple):
         return cls(documents, np.ones(count), np.ones(count))
 
 
-class LabelProblems:
+class LabelProblems(SeparateBlocks):
     """Binary relevance: each label against the documents that lack it."""
 
     def __init__(
@@ -172,15 +192,6 @@ class LabelProblems:
         return ProblemBlock(self.features, signs, factors, _normalises(self._scheme), weights)
 
 
-class _Siblings(NamedTuple):
-    """The problems of one parent's children, and the documents and terms that they keep, if not all."""
-
-    parent: int
-    problems: LabelProblems
-    documents: Array | None = None
-    terms: Array | None = None
-
-
 class SiblingProblems:
     """Each class of a tree but the root against its siblings, on their parent's documents and those ones' terms."""
 
@@ -193,49 +204,57 @@ class SiblingProblems:
         weights: Array | None = None,
     ) -> None:
         """`members` is a sparse mask, documents × the tree's rows, that is closed under ancestors."""
-        self.features = sparse.csr_matrix(features) if scheme else features
         self._members = sparse.csc_matrix(members)
         self._parents = tree.parents[1:]  # problems; ascending
         self._scheme = scheme
         self._weights = weights  # of the documents
-        self._latest: _Siblings | None = None
+        self._top = self._among(features, self._children(0), weights)  # the root has all documents
+        self.features = self._top.features
 
-    def blocks(self, size: int) -> list[range]:
+    def units(self, size: int) -> list[list[range]]:
+        """A unit for each parent's children. The root's need no cutting out, so each of their blocks is one."""
         starts = np.flatnonzero(np.diff(self._parents, prepend=-1)).tolist()
-        blocks = []
-        for start, stop in pairwise([*starts, len(self._parents)]):
-            blocks += cut(range(start, stop), size)
-        return blocks
+        families = [cut(range(start, stop), size) for start, stop in pairwise([*starts, len(self._parents)])]
+        return [[block] for block in families[0]] + families[1:]
 
-    def pose(self, block: range) -> ProblemBlock:
-        parent = int(self._parents[block.start])
+    def pose_unit(self, blocks: list[range]) -> Iterator[ProblemBlock]:
+        first = blocks[0].start
+        parent = int(self._parents[first])
+        if parent == 0:
+            yield from self._top.pose_unit(blocks)
+            return
+        documents = self._documents(parent)
+        features, terms = self._cut_out(documents)
+        weights = None if self._weights is None else self._weights[documents]
+        children = self._children(parent)
+        rows = np.searchsorted(documents, children.indices)  # a child's documents are among its parent's
+        children = sparse.csc_matrix((children.data, rows, children.indptr), (len(documents), children.shape[1]))
+        problems = self._among(features, children, weights)
+        for block in blocks:
+            posed = problems.pose(range(block.start - first, block.stop - first))
+            yield replace(posed, documents=documents, terms=terms)
+
+    def _among(self, features: Matrix, children: Matrix, weights: Array | None) -> LabelProblems:
+        return LabelProblems(features, children, self._scheme, LabelWeights.of(weights, children))
+
+    def _children(self, parent: int) -> Matrix:
+        """A sparse mask, all documents × the parent's children."""
         first, stop = np.searchsorted(self._parents, [parent, parent + 1]).tolist()
-        siblings = self._latest  # a parent's blocks come one after another
-        if siblings is None or siblings.parent != parent:
-            siblings = self._latest = self._cut_out(parent, self._members[:, first + 1 : stop + 1])
-        posed = siblings.problems.pose(range(block.start - first, block.stop - first))
-        return replace(posed, documents=siblings.documents, terms=siblings.terms)
+        return self._members[:, first + 1 : stop + 1]
 
-    def _cut_out(self, parent: int, children: Matrix) -> _Siblings:
-        """The problems of a parent's children. `children` is a sparse mask, all documents × those."""
-        if parent == 0:  # the root has all documents
-            weights = LabelWeights.of(self._weights, children)
-            return _Siblings(parent, LabelProblems(self.features, children, self._scheme, weights))
-        documents = np.sort(self._members[:, parent].indices)
-        if not len(documents):  # as may happen in a fold. Any document stands in, as it is on no child's side
-            documents = np.arange(1)
+    def _documents(self, parent: int) -> Array:
+        start, stop = self._members.indptr[parent : parent + 2]
+        if start == stop:  # as may happen in a fold. Any document stands in, as it is on no child's side
+            return np.arange(1)
+        return np.sort(self._members.indices[start:stop])
+
+    def _cut_out(self, documents: Array) -> tuple[Matrix, Array | None]:
+        """These documents' features. Sparse ones keep only some terms, which are returned too."""
+        from hiercode.svm.packing import with_own_terms  # numba, which predicting does without
+
         features = self.features[documents]
-        terms = None
-        if sparse.issparse(features):
-            terms = self._kept_terms(features)
-            features = with_terms(features, terms)
-        weights = LabelWeights.of(None if self._weights is None else self._weights[documents], children)
-        return _Siblings(parent, LabelProblems(features, children[documents], self._scheme, weights), documents, terms)
-
-    def _kept_terms(self, features: Matrix) -> Array:
-        """The terms that these documents have, and the last columns, which a scheme leaves unweighted."""
-        is_kept = document_frequencies(features) > 0
-        is_kept[0] = True  # so that there is at least one
-        if self._scheme:
-            is_kept[len(is_kept) - self._scheme.spared :] = True
-        return np.flatnonzero(is_kept)
+        if not sparse.issparse(features):
+            return features, None
+        width = features.shape[1]
+        spared = self._scheme.spared if self._scheme else 0  # the last columns, which a scheme leaves unweighted
+        return with_own_terms(features, np.r_[0, width - spared : width])  # with the first, there is at least one

@@ -12,7 +12,7 @@ from hiercode.decisions.several_labels import above_threshold
 from hiercode.features.matrices import document_frequencies, scaled, with_terms
 from hiercode.features.tfidf import TfIdf
 from hiercode.svm.fitting import SvmTrainer
-from hiercode.svm.problems import ProblemBlock, cut
+from hiercode.svm.problems import ProblemBlock, SeparateBlocks, cut
 from hiercode.svm.settings import Svm
 from hiercode.svm.solvers import solutions_by_c, svm_solver
 from hiercode.weighting.factors import idf
@@ -113,7 +113,7 @@ class FoldBatch:
             yield confusion(truth, guesses)
 
 
-class _FoldProblems:
+class _FoldProblems(SeparateBlocks):
     """A problem for each label and fold. A label's folds go side by side, as they are slow on the same documents."""
 
     def __init__(self, batch: FoldBatch, scheme: Scheme) -> None:
