@@ -11,9 +11,10 @@ import numpy as np
 
 from hiercode.config.schema import Answering, Dataset
 from hiercode.core.arrays import Array, Matrix
-from hiercode.core.errors import ConfigError
+from hiercode.core.errors import ConfigError, DataError, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets import records
+from hiercode.datasets.ambiguity import excerpt
 from hiercode.datasets.documents.document import document_text, open_documents
 from hiercode.datasets.documents.features import usable_features
 from hiercode.datasets.documents.fields import has_fields
@@ -25,6 +26,7 @@ from hiercode.models.model import Model
 from hiercode.models.modelfile import check_replaceable, save_model
 from hiercode.models.prediction.answers import Answerer, check_input
 from hiercode.models.prediction.explanations import explain
+from hiercode.models.prediction.labels import Label, labels_of
 from hiercode.models.prediction.rows import BATCH_DOCUMENTS
 from hiercode.runtime.permissions import NO_CAP, Cap
 
@@ -94,13 +96,35 @@ class Classifier:
         >>> model.predict(["my card is gone", {"text": "where is the parcel?"}])
         ['bank', 'post']
         """
-        answerer = Answerer(self._model, Answering(back_off, precision), top_k)
         predictions = []
-        for _, features in self._batches(documents):
-            predictions += [list(map(self._label, answer.given)) for answer in answerer.answers(features)]
+        for labels in self._answers(documents, Answering(back_off, precision), top_k):
+            predictions.append([one.label for one in labels])
         if self.is_multilabel or top_k:
             return predictions
         return [labels[0] if labels else None for labels in predictions]
+
+    def answers(
+        self,
+        documents: Any,
+        *,
+        top_k: int | None = None,
+        back_off: float | None = None,
+        precision: float | None = None,
+        explain: int | None = None,
+    ) -> list[list[Label]]:
+        """For each document a list of its labels, best first, as `hiercode serve` gives them.
+
+        Each is a dataclass with `label`, `class_id`, `class_name`, `score` and `probability`. Under `explain`, its
+        `explanation` has up to so many words, and its `encoder_share` is set if the model has an encoder. The list is
+        empty where a document has no known term or `precision` declines it.
+
+        >>> (labels,) = model.answers(["my card is gone"], top_k=2, explain=1)
+        >>> [(one.label, one.explanation) for one in labels]
+        [('bank', ['card']), ('post', [])]
+        """
+        if explain is not None and explain < 1:
+            raise ConfigError(f"explain must be at least 1, not {explain}.")
+        return list(self._answers(documents, Answering(back_off, precision), top_k, explain))
 
     def predict_proba(self, documents: Any) -> Array:
         """Documents × `classes`. A row sums to 1, unless the model is multi-label.
@@ -152,6 +176,18 @@ class Classifier:
         check_replaceable(Path(path))
         save_model(self._model, Path(path), self._cap)
 
+    def _answers(
+        self, documents: Any, asked: Answering, top_k: int | None, words: int | None = None
+    ) -> Iterator[list[Label]]:
+        answerer = Answerer(self._model, asked, top_k)
+        for texts, features in self._batches(documents):
+            for row, answer in enumerate(answerer.answers(features)):
+                labels = labels_of(self._model, answer, texts[row], features, row, words)
+                if self._model.reading.label_type:
+                    for label, path in zip(labels, answer.given, strict=True):
+                        label.label = self._label(path)
+                yield labels
+
     def _label(self, path: ClassPath) -> Any:
         label = self._model.hierarchy.label(path)
         label_type = self._model.reading.label_type
@@ -177,14 +213,28 @@ class Classifier:
         for position, document in enumerate(documents):
             if not isinstance(document, str):
                 alike.setdefault(tuple(document), []).append(position)
+        if not alike:
+            return texts
         refuse_renamed_fields(_SOURCE, list(chain.from_iterable(alike)), reading)
         for positions in alike.values():
             table = records.as_table(_SOURCE, [documents[position] for position in positions])
+            if not table.fields:  # an empty record is an empty text
+                continue
             lacking = [field for field in reading.text_columns if not has_fields(table.fields, [field])]
             if len(lacking) < len(reading.text_columns):  # as in a file, where other rows would have them
                 table = replace(table, fields=table.fields + lacking)
             table = replace(table, has_own_fields=False)  # which were checked above, for all records at once
-            opened = open_documents(Dataset(), label=False, reading=reading, table=table)
+            try:
+                opened = open_documents(Dataset(), label=False, reading=reading, table=table)
+            except DataError:  # whose remedy is a flag
+                raise _unknown_text_field(positions[0], table.fields, reading.text_columns) from None
             for position, document in zip(positions, opened.documents, strict=True):
                 texts[position] = document.text
         return texts
+
+
+def _unknown_text_field(position: int, fields: list[str], trained: tuple[str, ...]) -> DataError:
+    return DataError(
+        f"Document {position + 1}: cannot tell which field holds the text; the fields are "
+        f"{some(map(excerpt, fields), 12)}. Give the text alone, or in {some(map(repr, trained or ['text']))}."
+    )

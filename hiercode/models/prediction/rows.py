@@ -16,7 +16,7 @@ from hiercode.decisions.several_labels import no_probabilities
 from hiercode.features.encoded import Encoded
 from hiercode.features.source import Documents
 from hiercode.models.prediction.answers import Answer, Answerer, check_input
-from hiercode.models.prediction.explanations import explain
+from hiercode.models.prediction.labels import Label, labels_of
 from hiercode.runtime.notices import notice, warn
 
 BATCH_DOCUMENTS = 1000
@@ -158,18 +158,18 @@ class _Layout:
         scored = answer.given
         if not scored and not self._model.is_multilabel:  # a declined class keeps its score, to tell how near it came
             scored = list(answer.scores)[:1]
-        label = label_cell(self._model.hierarchy, answer.given)
+        labels = labels_of(self._model, answer, document.text, features, position, extras.explain)
+        label = list_cell(one.label for one in labels)
         cells = [document.id, label, score_cell(answer.scores[path] for path in scored)]
         if extras.ids:
-            hierarchy = self._model.hierarchy
-            cells.append(self._joined(map(hierarchy.id_or_label, answer.given)))
-            cells.append(self._joined(map(hierarchy.class_name, answer.given)))
+            cells.append(self._joined(one.class_id for one in labels))
+            cells.append(self._joined(one.class_name for one in labels))
         if extras.notes:
             cells.append("" if answer.is_known else "no known term")
         if extras.probabilities:
             cells.append(score_cell(answer.probabilities[path] for path in scored))
         if extras.explain:
-            cells += self._explanation_cells(document.text, features[position : position + 1], answer.given)
+            cells += self._explanation_cells(labels)
         for level in self._levels:
             names = (path[level] if level < len(path) else "" for path in answer.given)
             cells.append(self._joined(names))
@@ -181,14 +181,11 @@ class _Layout:
     def _joined(self, names: Iterable[str]) -> str:
         return list_cell(names) if self._gives_lists else "".join(names)
 
-    def _explanation_cells(self, text: str, features: Matrix, paths: list[ClassPath]) -> list[str]:
-        words = []
-        shares = []
-        for path in paths:
-            explanation = explain(self._model, text, features, path)
-            words.append(" ".join(word for word, _ in explanation.words[: self._extras.explain]))
-            shares.append(f"{explanation.encoder_share:.2f}")
-        return ["|".join(words), "|".join(shares)] if self._has_encoder else ["|".join(words)]
+    def _explanation_cells(self, labels: list[Label]) -> list[str]:
+        cells = ["|".join(" ".join(one.explanation or ()) for one in labels)]
+        if self._has_encoder:
+            cells.append("|".join(f"{one.encoder_share:.2f}" for one in labels))
+        return cells
 
 
 def list_cell(names: Iterable[str]) -> str:
