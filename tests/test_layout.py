@@ -29,6 +29,7 @@ LAYERS = [
     "report",
     "experiments",
     "api",
+    "server",
     "cli",
 ]
 USERS = {
@@ -37,6 +38,8 @@ USERS = {
     "matplotlib": ["report", "experiments"],
     "sklearn.svm": ["svm"],
     "sentence_transformers": ["features"],
+    "fastapi": ["server"],
+    "uvicorn": ["server"],
 }
 
 

@@ -164,6 +164,35 @@ def inspect(model: Path, top_k: int) -> None:
 
 
 @click.command()
+@click.option("--model", required=True, type=click.Path(path_type=Path), metavar="FILE", help="The model file.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="Where to listen (default 127.0.0.1). Any but a loopback address needs HIERCODE_TOKEN.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    metavar="N",
+    help="The port (default 8000); 0 for any free one.",
+)
+@click.option(
+    "--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Processes, each with the model (default 1)."
+)
+@click.option("--encoder", metavar="NAME|DIR", help="A copy of the model's encoder, if that has moved.")
+@click.option("--quiet", "-q", is_flag=True, help="No notices, progress or summary.")
+@options.debug_option
+def serve(**given: Any) -> None:
+    """Answer HTTP requests with a model, and take it up anew when its file changes."""
+    from hiercode.server import launch
+    from hiercode.server.settings import Settings
+
+    launch.serve(Settings(**given))
+
+
+@click.command()
 @click.option("--clear", is_flag=True, help="Empty it.")
 @options.debug_option
 def cache(clear: bool) -> None:
@@ -173,4 +202,4 @@ def cache(clear: bool) -> None:
     show(api.describe_cache(clear))
 
 
-COMMANDS = (train, predict, evaluate, inspect, cache)
+COMMANDS = (train, predict, evaluate, inspect, serve, cache)

@@ -1,12 +1,13 @@
 """The model file: a zip archive of `model.json` and plain .npy arrays. docs/reference/files.md describes it."""
 
+import io
 import json
 import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -93,14 +94,15 @@ def save_model(model: Model, path: Path, cap: Cap = NO_CAP) -> None:
     write_arrays(path, arrays, {_DESCRIPTION: json.dumps(description)}, cap)
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path, content: bytes | None = None) -> Model:
+    """`content` is the file's, if the caller has read it already."""
     with reading(path):
-        path.open("rb").close()
+        archive = path.open("rb") if content is None else io.BytesIO(content)
     try:
-        description = _read_description(path)
+        description = _read_description(archive)
         if description["format_version"] > FORMAT_VERSION:
             raise _from_newer_hiercode(path, f"model format {description['format_version']}")
-        description, arrays = migrated(description, read_arrays(path))
+        description, arrays = migrated(description, read_arrays(archive))
         if description["head"]["kind"] not in HEADS:
             raise _from_newer_hiercode(path, f"the head {description['head']['kind']!r}")
         return _model_of(description, arrays)
@@ -109,18 +111,22 @@ def load_model(path: Path) -> Model:
     except (*DAMAGED_ARCHIVE, OSError, TypeError, IndexError, AttributeError) as error:
         remedy = "Restore it, or train again" if _is_model(path) else "Check --model; or remove it, and train again"
         raise DataError(f"{path} is damaged, or no hiercode model ({error}). {remedy}.") from error
+    finally:
+        archive.close()
 
 
-def open_model(path: Path, encoder: str | None = None, workers: Workers | None = None) -> Model:
+def open_model(
+    path: Path, encoder: str | None = None, workers: Workers | None = None, content: bytes | None = None
+) -> Model:
     """Load a model, and find its encoder if it has one, so that it is ready to predict."""
-    model = load_model(path)
+    model = load_model(path, content)
     if isinstance(model.featuriser, Encoded):
         return replace(model, featuriser=model.featuriser.found_at(encoder, workers or Workers()))
     return model
 
 
-def _read_description(path: Path) -> Any:
-    with zipfile.ZipFile(path) as archive:
+def _read_description(file: Path | IO[bytes]) -> Any:
+    with zipfile.ZipFile(file) as archive:
         return json.loads(archive.read(_DESCRIPTION))
 
 

@@ -113,7 +113,7 @@ def write_arrays(path: Path, arrays: Arrays, texts: Mapping[str, str] | None = N
                 np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
 
 
-def read_arrays(path: Path) -> Arrays:
+def read_arrays(path: Path | IO[bytes]) -> Arrays:
     """An archive's arrays. Raises one of DAMAGED_ARCHIVE, or OSError, unless each matches its checksum."""
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.endswith(".npy")]

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -53,7 +53,7 @@ def _network_of(encoder: Encoder) -> Network:
         return _loaded(encoder)
 
 
-@cache
+@lru_cache(maxsize=4)  # a server may be given a model with another encoder every night
 def _loaded(encoder: Encoder) -> Network:
     folder = Folder.on_disk(encoder.name, encoder.folder(), encoder.files)
     with _blamed(encoder):

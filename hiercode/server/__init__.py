@@ -1,0 +1,1 @@
+"""`hiercode serve`: the answers of a model over HTTP."""

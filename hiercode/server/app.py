@@ -1,0 +1,149 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any
+
+import pydantic_core
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from hiercode import __version__
+from hiercode.features.encoded import Encoded
+from hiercode.server import replies
+from hiercode.server.guard import HEALTH, Access, Guard
+from hiercode.server.metrics import MEDIA_TYPE, Metrics
+from hiercode.server.requests import Question, parse_question, read_body
+from hiercode.server.watching import Served, WatchedModel
+
+# A request within these takes a few milliseconds.
+_SMALL_BYTES = 8192
+_SMALL_LABELS = 200
+_SMALL_DOCUMENTS = 16
+_THREADS_FOR_SMALL = 4
+_REFUSALS = {
+    400: "The body is not valid JSON",
+    401: "The token is missing or wrong",
+    403: "No token is set, and the Host header is not local",
+    413: "The request is past a limit",
+    415: "The body is not sent as application/json",
+    422: "A field is wrong, or the model cannot do what is asked",
+    431: "The headers are too large",
+}
+
+
+class _Answering:
+    """Runs each request where it holds up the others least."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics = metrics
+        # More threads for large requests would only take Python's lock from the event loop.
+        self._for_large = ThreadPoolExecutor(1)
+        self._for_small = ThreadPoolExecutor(_THREADS_FOR_SMALL)
+
+    async def reply(self, served: Served, question: Question, body_bytes: int) -> Response:
+        is_small = len(question.documents) <= _SMALL_DOCUMENTS and question.labels_asked <= _SMALL_LABELS
+        is_small = is_small and body_bytes <= _SMALL_BYTES
+        is_slow_for_its_size = question.explain or isinstance(served.model.featuriser, Encoded)
+        if is_small and not is_slow_for_its_size:  # handing it to a thread would cost a good part of its time
+            return self._reply(served, question)
+        threads = self._for_small if is_small else self._for_large
+        return await asyncio.wrap_future(threads.submit(self._reply, served, question))
+
+    def _reply(self, served: Served, question: Question) -> Response:
+        prediction = replies.prediction(served, question)
+        self._metrics.count_documents(prediction)
+        return _json(prediction)
+
+
+class _Description:
+    """A reply that depends on the model alone. It may take seconds, so it is made in a thread, once for a model."""
+
+    def __init__(self, describe: Callable[[Served], Any]) -> None:
+        self._describe = describe
+        self._lock = asyncio.Lock()
+        self._checksum = ""
+        self._content = b""
+
+    async def reply(self, served: Served) -> Response:
+        async with self._lock:
+            if served.checksum != self._checksum:
+                self._content = pydantic_core.to_json(await asyncio.to_thread(self._describe, served))
+                self._checksum = served.checksum
+            return Response(self._content, media_type="application/json")
+
+
+def create_app(watched: WatchedModel, access: Access) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with watched.watching():
+            yield
+
+    app = FastAPI(
+        title="hiercode",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,  # these two pages would load scripts from other sites
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    metrics = Metrics(watched)
+    answering = _Answering(metrics)
+    model_summary = _Description(replies.model_summary)
+    taxonomy = _Description(replies.taxonomy)
+    guarded = _refusals(401, 403, 431)
+    question_schema = {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
+
+    # The body is read here, as FastAPI's own reading has no limit in every version, and its errors quote the input.
+    @app.post(
+        "/v1/predict",
+        response_model=replies.Prediction,
+        responses=_refusals(*_REFUSALS),
+        openapi_extra={"requestBody": question_schema},
+    )
+    async def predict(request: Request) -> Response:
+        """Give each document its labels."""
+        body = await read_body(request)
+        return await answering.reply(watched.current, parse_question(body), len(body))
+
+    @app.get("/v1/model", response_model=replies.ModelSummary, responses=guarded)
+    async def model() -> Response:
+        """Describe the model in service."""
+        return await model_summary.reply(watched.current)
+
+    @app.get("/v1/classes", response_model=replies.Taxonomy, responses=guarded)
+    async def classes() -> Response:
+        """List the classes of the model's taxonomy."""
+        return await taxonomy.reply(watched.current)
+
+    @app.api_route(HEALTH, methods=["HEAD"], include_in_schema=False)
+    @app.get(HEALTH, response_model=replies.Health, responses=_refusals(431))
+    async def health() -> Response:
+        """Tell that a model is ready to answer. This needs no token."""
+        return _json(replies.Health(status="ok"))
+
+    @app.get("/metrics", name="metrics", response_class=PlainTextResponse, responses=guarded)
+    async def show_metrics() -> Response:
+        """Give the counts of all workers, in Prometheus's format."""
+        return Response(metrics.text(), media_type=MEDIA_TYPE)
+
+    schema = app.openapi()  # which FastAPI keeps
+    if access.token:
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+        schema["paths"][HEALTH]["get"]["security"] = []
+    app.add_middleware(Guard, access=access, metrics=metrics, routes=frozenset([*schema["paths"], "/openapi.json"]))
+    return app
+
+
+def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {"application/json": {"schema": replies.REFUSAL_SCHEMA}}
+    return {status: {"description": _REFUSALS[status], "content": content} for status in statuses}
+
+
+def _json(reply: Any) -> Response:
+    return Response(pydantic_core.to_json(reply), media_type="application/json")
