@@ -202,9 +202,12 @@ def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers
     from hiercode.models.prediction.answers import open_answerer
     from hiercode.models.prediction.error_analysis import class_table
     from hiercode.models.prediction.evaluation import Evaluation, read_labelled
+    from hiercode.models.prediction.pairing import Pairing, open_old_answerer, read_files_for_both
 
     if per_class and config.answering.intervals and not out:
         raise ConfigError("--intervals are for the metrics, which --per-class replaces. Leave out one, or add --out.")
+    if per_class and config.answering.against and not out:
+        raise ConfigError("--against is for the metrics, which --per-class replaces. Leave out one, or add --out.")
     if out:
         from hiercode.experiments.evaluate import Evaluate
         from hiercode.runs import runner
@@ -214,6 +217,9 @@ def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers
         rows = Result.open(out).rows("classes" if per_class else "metrics")
         return [list(rows[0]), *(list(row.values()) for row in rows)]
     answerer = open_answerer(config, workers)
+    if config.answering.against:
+        old = open_old_answerer(config, answerer.model, workers)
+        return Pairing(answerer, old, *read_files_for_both(config.dataset, answerer.model, old.model)).metric_table()
     evaluation = Evaluation(answerer, read_labelled(answerer.model, config.dataset))
     return class_table(evaluation) if per_class else evaluation.metric_table()
 

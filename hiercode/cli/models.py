@@ -63,6 +63,7 @@ def _require_model(invocation: Invocation, config_name: str | None) -> None:
 @setting("--like", "model.like", "Take this model's recipe, and search for none.", "MODEL")
 @setting("--min-score", "model.min_score", "Fail, and keep the old model, if the new one validates worse.", "X")
 @setting("--accept-worse/--no-accept-worse", "model.accept_worse", "Replace the old model even by a clearly worse one.")
+@setting("--no-worse-on", "model.no_worse_on", "Keep the old model if the new one is worse on these documents.", "FILE")
 @click.option("--single-label", is_flag=True, help="Leave out the rows that have several labels.")
 @click.option("--multi-label", is_flag=True, help="Allow any number of labels, even if each row has one.")
 @setting("--validation", "dataset.validation", "Documents to choose and calibrate on, in place of folds.", "FILE")
@@ -136,6 +137,9 @@ def predict(invocation: Invocation, top_k: int | None, jobs: int | None, out: Pa
 @together(_model_or_config, options.data_option, options.config_option)
 @click.option("--per-class", is_flag=True, help="Write a table per class in place of the metrics.")
 @setting("--intervals/--no-intervals", "answering.intervals", "Add each metric's 95% interval, as low,high.")
+@setting(
+    "--against", "answering.against", "Add this model's scores, and each difference with its interval.", "OLD_MODEL"
+)
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write the errors here, for `report`.")
 @together(_answering, options.verbosity, options.reading_labels, options.reading_texts)
 @click.pass_obj

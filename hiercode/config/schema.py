@@ -221,6 +221,7 @@ class ModelOptions(RecipeOptions):
     labels: Literal["single", "multi"] | None = None
     min_score: NonNegative | None = None
     accept_worse: bool = False
+    no_worse_on: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -230,6 +231,7 @@ class Answering:
     back_off: NonNegative | None = None
     precision: float | None = None
     intervals: bool = False  # whether `evaluate` gives them
+    against: Path | None = None
 
 
 @dataclass(frozen=True)

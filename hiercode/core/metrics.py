@@ -22,6 +22,11 @@ TOP_LABELS = max(RANKING_METRICS.values())
 LabelSets = Sequence[Collection[ClassPath]]
 
 
+def flat_metric(is_multilabel: bool) -> str:
+    """The metric that models are compared by. On a deep tree, Jaccard hardly moves when accuracy collapses."""
+    return "micro_f1" if is_multilabel else "accuracy"
+
+
 def jaccards(truths: Sequence[ClassPath], guesses: Sequence[ClassPath]) -> Array:
     """Each document's hierarchical Jaccard score."""
     sizes = np.array([overlap(*pair) for pair in zip(truths, guesses, strict=True)])

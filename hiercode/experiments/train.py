@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,10 @@ class Train(Experiment):
     def outputs(self, config: Config, folder: Path) -> list[Path]:
         return [folder, _path(config)]
 
+    def sources(self, config: Config) -> list[Path]:
+        no_worse_on = config.model.no_worse_on
+        return [*super().sources(config), *([no_worse_on] if no_worse_on else [])]
+
     def deciding_settings(self, config: Config) -> Config:
         return Config(seed=config.seed, dataset=config.dataset, model=_without_guards(config.model))
 
@@ -88,12 +93,17 @@ class Train(Experiment):
         path = _path(config)
         check_places(path)
         trainer = Trainer(_request(config), *corpora)
+        options = config.model
+        benchmark = None
+        if options.no_worse_on and not options.accept_worse:
+            benchmark = trainer.benchmark(options.no_worse_on, config.dataset)
 
         def run(stages: Stages) -> Tables:
             training = trainer.run(stages.workers, stages)
+            pair = partial(benchmark.pairing, workers=stages.workers) if benchmark else None
             with stages.stopper.uninterrupted():
                 replace_model(
-                    training.model, path, _folder_of(path) / "new.model", stages.cap, config.model.accept_worse
+                    training.model, path, _folder_of(path) / "new.model", stages.cap, options.accept_worse, pair
                 )
             return {
                 "metrics": _metric_rows(config, training),
@@ -124,7 +134,7 @@ class Train(Experiment):
 
 def _without_guards(options: ModelOptions) -> ModelOptions:
     """They decide whether a model is kept, and not what it is."""
-    return replace(options, min_score=None, accept_worse=False)
+    return replace(options, min_score=None, accept_worse=False, no_worse_on=None)
 
 
 def _path(config: Config) -> Path:

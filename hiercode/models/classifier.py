@@ -1,11 +1,11 @@
 """A trained model, as Python users hold it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import ConfigError, DataError, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets import records
-from hiercode.datasets.ambiguity import excerpt
+from hiercode.datasets.ambiguity import called_through, excerpt
 from hiercode.datasets.documents.document import document_text, open_documents
 from hiercode.datasets.documents.features import usable_features
 from hiercode.datasets.documents.fields import has_fields
@@ -167,6 +167,40 @@ class Classifier:
             raise ConfigError(f"The model has no class {label!r}. Choose one of its `classes`.")
         words, encoder = explain(self._model, text, features, path)
         return words[:k] if encoder is None else [*words[:k], (ENCODER, encoder)]
+
+    def evaluate(
+        self,
+        documents: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        groups: Iterable[Any] | None = None,
+        against: "Classifier | None" = None,
+        intervals: bool = False,
+    ) -> dict[str, dict[str, float]]:
+        """The rows of `hiercode evaluate` by their metric, each as a mapping of its other fields.
+
+        Without `labels`, the documents are records that hold them. `groups` has a value for each document, and those
+        that share one are resampled together. `against` is an older model, to get the differences with their intervals.
+
+        >>> model.evaluate(["my card is gone", "where is the parcel?"], ["bank", "bank"])["accuracy"]
+        {'value': 0.5}
+        """
+        from hiercode.models.prediction.evaluation import Evaluation
+        from hiercode.models.prediction.pairing import Pairing, read_for_both
+        from hiercode.models.training.python_input import PythonInput, reader_for_models
+
+        if not isinstance(against, Classifier | None):
+            raise TypeError("against takes a model. Open a file with hiercode.load_model.")
+        answerer = Answerer(self._model, Answering(intervals=intervals))
+        with called_through("python"):
+            read = reader_for_models(PythonInput(documents, labels, groups))
+            if against:
+                corpora = read_for_both(read, self._model, against._model)
+                table = Pairing(answerer, Answerer(against._model, Answering()), *corpora).metric_table()
+            else:
+                table = Evaluation(answerer, read(self._model)).metric_table()
+        header, *rows = cast(list[list[Any]], table)
+        return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that the commands and `load_model` read. It replaces nothing but another model.

@@ -119,7 +119,11 @@ def open_model(
     path: Path, encoder: str | None = None, workers: Workers | None = None, content: bytes | None = None
 ) -> Model:
     """Load a model, and find its encoder if it has one, so that it is ready to predict."""
-    model = load_model(path, content)
+    return ready_to_predict(load_model(path, content), encoder, workers)
+
+
+def ready_to_predict(model: Model, encoder: str | None, workers: Workers | None) -> Model:
+    """Find the model's encoder, if it has one. `encoder` names a copy of it."""
     if isinstance(model.featuriser, Encoded):
         return replace(model, featuriser=model.featuriser.found_at(encoder, workers or Workers()))
     return model

@@ -40,6 +40,22 @@ def log_only(message: str) -> None:
     _log.debug("%s", printable(message))
 
 
+@contextmanager
+def each_said_once(said: set[str]) -> Iterator[None]:
+    """Drop the notices that are among those `said`, and add the others, as when one file is read twice."""
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_said = record.getMessage() in said
+        said.add(record.getMessage())
+        return not was_said
+
+    _log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        _log.removeFilter(is_new)
+
+
 def estimated(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
         if seconds >= 2 * size:

@@ -12,6 +12,7 @@ from hiercode.models.modelfile import load_model
 from hiercode.models.prediction import error_analysis
 from hiercode.models.prediction.answers import open_answerer
 from hiercode.models.prediction.evaluation import Evaluation, read_labelled
+from hiercode.models.prediction.pairing import Pairing, open_old_answerer, read_files_for_both
 from hiercode.report.table import Table, number
 from hiercode.runs.computation import Plan, Tables
 from hiercode.runs.results import Result
@@ -39,29 +40,35 @@ class Evaluate(Experiment):
     unread_keys = (*Experiment.unread_keys, *DRAWING_KEYS, *_KEYS_OF_OTHER_FILES)
 
     def sources(self, config: Config) -> list[Path]:
-        return [*super().sources(config), _model_path(config)]
+        return [*super().sources(config), *_model_paths(config)]
 
     def named_inputs(self, config: Config) -> dict[str, str]:
-        with reading(_model_path(config)):
-            return {str(_model_path(config).absolute()): file_digest(_model_path(config))}
+        return {str(path.absolute()): _digest(path) for path in _model_paths(config)}
 
     def other_inputs(self, config: Config) -> list[Any]:
-        with reading(_model_path(config)):
-            return [file_digest(_model_path(config))]
+        return list(map(_digest, _model_paths(config)))
 
     def parts(self, config: Config) -> list[str]:
         return ["all"]
 
     def read(self, config: Config) -> list[Corpus]:
-        return [read_labelled(load_model(_model_path(config)), config.dataset)]
+        """The documents as the model reads them, and then as any old model does."""
+        models = list(map(load_model, _model_paths(config)))
+        if config.answering.against:
+            return list(read_files_for_both(config.dataset, *models))
+        return [read_labelled(models[0], config.dataset)]
 
     def plan(self, config: Config, corpora: list[Corpus], parts: list[str]) -> Plan:
-        (corpus,) = corpora
+        corpus = corpora[0]
 
         def run(stages: Stages) -> Tables:
-            evaluation = Evaluation(open_answerer(config, stages.workers), corpus)
+            answerer = open_answerer(config, stages.workers)
+            pairing = None
+            if config.answering.against:
+                pairing = Pairing(answerer, open_old_answerer(config, answerer.model, stages.workers), *corpora)
+            evaluation = pairing.new if pairing else Evaluation(answerer, corpus)
             return {
-                "metrics": evaluation.metric_table(),
+                "metrics": (pairing or evaluation).metric_table(),
                 "classes": error_analysis.class_table(evaluation),
                 "confusions": error_analysis.confusion_table(evaluation),
                 "errors": error_analysis.error_table(evaluation),
@@ -73,7 +80,7 @@ class Evaluate(Experiment):
 
     def summary(self, result: Result) -> list[Table]:
         metrics = result.rows("metrics")
-        fields = [field for field in ("value", "low", "high") if field in metrics[0]]
+        fields = [field for field in metrics[0] if field != "metric"]
         rows = [[row["metric"], *(number(row[field]) for field in fields)] for row in metrics]
         return [Table("metrics", f"The model on {result.dataset}.", ["metric", *fields], rows)]
 
@@ -101,16 +108,25 @@ class Evaluate(Experiment):
     def shown_settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         answering = stored["answering"]
         asked = {key: answering[key] for key in ("back_off", "precision") if answering[key] is not None}
+        if answering.get("against"):
+            asked["against"] = Path(answering["against"]).name
         return {"model": Path(stored["model"]["file"]).name} | asked
 
 
 _MAIN_METRICS = ("accuracy", "jaccard", "micro_f1", "macro_f1")
 
 
-def _model_path(config: Config) -> Path:
+def _model_paths(config: Config) -> list[Path]:
+    """The model, and then that of --against."""
     if not (config.model.file and config.dataset.data):
         raise ConfigError("To evaluate, name a 'model' file and the labelled documents under 'data'.")
-    return config.model.file
+    against = config.answering.against
+    return [config.model.file, against] if against else [config.model.file]
+
+
+def _digest(path: Path) -> str:
+    with reading(path):
+        return file_digest(path)
 
 
 def _metrics(result: Result) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """`evaluate`: the metrics of a model's answers on labelled documents."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from hiercode.core.arrays import Array
 from hiercode.core.bootstrap import intervals
 from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import ClassPath, closure, overlap
-from hiercode.core.metrics import RANKING_METRICS, TOP_LABELS, calibration_error
+from hiercode.core.metrics import RANKING_METRICS, TOP_LABELS, calibration_error, flat_metric
 from hiercode.core.outcomes import ONE_CLASS_METRICS, Outcomes, Truth, weighted_ratio
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import with_width
@@ -24,6 +25,8 @@ from hiercode.models.prediction.rows import BATCH_DOCUMENTS, Rows
 # A head may search further when it is asked for more labels. So that a metric at k is that of `predict --top-k k`,
 # the best few labels are asked for apart from the best `TOP_LABELS`.
 _FEW_LABELS = 5
+_OF_A_LEVEL = "accuracy_level_"
+_SUSPECT_LEAD = 0.1
 Tops = list[list[ClassPath]]  # each document's best labels, in order
 
 
@@ -31,7 +34,11 @@ def read_labelled(model: Model, dataset: Dataset) -> Corpus:
     """Read documents to evaluate the model on, and refuse those that it cannot take."""
     corpus = read_for_model(dataset, model.hierarchy, model.is_multilabel, model.reading)
     corpus = replace(corpus, is_grouped=dataset.groups != "none")
-    holds_features = corpus.features is not None and not dataset.features
+    return checked_for(model, corpus, holds_features=corpus.features is not None and not dataset.features)
+
+
+def checked_for(model: Model, corpus: Corpus, holds_features: bool) -> Corpus:
+    """Refuse documents that the model cannot take. Where the file itself `holds_features`, they get its width."""
     check_input(model, corpus.source, None if holds_features else corpus.features, holds_features)
     trained = set(model.decision.labels)
     labels = list(corpus.label_sizes())
@@ -80,11 +87,6 @@ class Evaluation:
         self._outcomes = Outcomes.of_sets(self._truth, self.guesses, short_tops)
         self._long_outcomes = Outcomes.of_sets(self._truth, self.guesses, long_tops)
 
-    def score(self, metric: str, weights: Array) -> Array:
-        """One of the metrics that can choose a recipe, on each resample. `weights` is resamples × documents."""
-        is_long = RANKING_METRICS.get(metric, 0) > _FEW_LABELS
-        return (self._long_outcomes if is_long else self._outcomes).score(metric, weights)
-
     def _is_right(self, path: ClassPath, truth: tuple[ClassPath, ...]) -> bool:
         """Under back-off, and among several paths, an ancestor of a true class is right too."""
         if path in truth:
@@ -129,25 +131,56 @@ class Evaluation:
         return np.array(list(map(len, truths))), np.array(right)
 
     @cached_property
-    def metrics(self) -> dict[str, float]:
-        once_each = np.ones((1, len(self.corpus)))
-        return {name: float(np.nan_to_num(values[0])) for name, values in self._resampled_metrics(once_each).items()}
-
-    def _resampled_metrics(self, weights: Array) -> dict[str, Array]:
-        """Each metric on each resample, or NaN where it has nothing to measure. `weights` is resamples × documents."""
-        names = self._truth.label_set_metrics if self.model.is_multilabel else (*ONE_CLASS_METRICS, "macro_f1")
-        metrics = {name: self.score(name, weights) for name in names}
-        if not self.model.is_multilabel:
-            depths, right_levels = self._levels
-            for level in range(1, depths.max() + 1):
-                metrics[f"accuracy_level_{level}"] = _share(right_levels >= level, depths >= level, weights)
+    def metric_names(self) -> list[str]:
+        if self.model.is_multilabel:
+            names = list(self._truth.label_set_metrics)
+        else:
+            depths, _ = self._levels
+            levels = [f"{_OF_A_LEVEL}{level}" for level in range(1, depths.max() + 1)]
+            names = [*ONE_CLASS_METRICS, "macro_f1", *levels]
         if len(self.claims.documents):
-            metrics["calibration_error"] = np.array([self._calibration_error(row) for row in weights])
+            names.append("calibration_error")
         if self._asked.precision is not None or self._asked.back_off is not None:
+            names += ["coverage", "precision"]
+        return names
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        return {name: self.value(name) for name in self.metric_names}
+
+    def value(self, metric: str) -> float:
+        once_each = np.ones((1, len(self.corpus)))
+        return float(np.nan_to_num(self.score(metric, once_each)[0]))
+
+    def score(self, metric: str, weights: Array) -> Array:
+        """The metric on each resample, or NaN where it has nothing to measure. `weights` is resamples × documents."""
+        if metric.startswith(_OF_A_LEVEL):
+            level = int(metric.removeprefix(_OF_A_LEVEL))
+            depths, right_levels = self._levels
+            return _share(right_levels >= level, depths >= level, weights)
+        if metric == "calibration_error":
+            return np.array([self._calibration_error(row) for row in weights])
+        if metric == "coverage":
+            given, _ = self._given_counts
+            return _share(given > 0, np.ones(len(given)), weights)
+        if metric == "precision":
             given, right = self._given_counts
-            metrics["coverage"] = _share(given > 0, np.ones(len(given)), weights)
-            metrics["precision"] = _share(right, given, weights)
-        return metrics
+            return _share(right, given, weights)
+        is_long = RANKING_METRICS.get(metric, 0) > _FEW_LABELS
+        return (self._long_outcomes if is_long else self._outcomes).score(metric, weights)
+
+    def lead_over_validation(self) -> str | None:
+        """A clause, if the model does far better here than in validation. No model keeps the texts that it learnt."""
+        metric = flat_metric(self.model.is_multilabel)
+        validated = self.model.about.validation.get(metric)
+        value = self.value(metric)
+        largest_standard_error = 0.5 / math.sqrt(len(self.corpus))
+        if validated is None or value < validated + max(_SUSPECT_LEAD, 2 * largest_standard_error):
+            return None
+        return (
+            f"has {metric} {value:.4f} here, and had {validated:.4f} in validation. If it was trained on these texts, "
+            "the comparison flatters it"
+        )
 
     @cached_property
     def _claims_in_order(self) -> Claims:
@@ -167,7 +200,9 @@ class Evaluation:
         """With the header first, and with each metric's interval if that was asked for."""
         if not self._asked.intervals:
             return [("metric", "value"), *self.metrics.items()]
-        found = intervals(self._resampled_metrics, self.corpus.groups())
+        found = intervals(
+            lambda weights: {name: self.score(name, weights) for name in self.metrics}, self.corpus.groups()
+        )
         rows: Rows = [("metric", "value", "low", "high")]
         for name, value in self.metrics.items():
             # Resampling raises the calibration error and moves macro F1, at times past the value itself.

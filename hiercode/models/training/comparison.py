@@ -1,33 +1,39 @@
 """Whether a retrained model is clearly worse than the one that it would replace.
 
-The two were validated on different documents, so a fall counts only where it is both large and beyond chance.
+The two were validated on different documents, so a fall there counts only where it is both large and beyond chance.
+Where both are scored on the same documents, a much smaller one can be told from chance.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from hiercode.core.errors import counted, some
+from hiercode.core.errors import HiercodeError, counted, some
 from hiercode.core.hierarchy import ClassPath, closure
-from hiercode.core.metrics import LOSSES
+from hiercode.core.metrics import LOSSES, flat_metric
 from hiercode.models.model import About, Model
+from hiercode.models.prediction.pairing import OVER_OWN_LABELS, Difference, Pairing
+from hiercode.runtime.notices import notice
 
 _LARGE_FALL = 0.05  # in accuracy or micro F1
+_SLIGHT_FALL = 0.01  # two fits of one recipe differ by less, which a large file would still find to be beyond chance
 _STANDARD_ERRORS = 2.5
 _KEPT_SHARE_OF_LEAD = 0.25  # a model that keeps less of the old one's lead over the trivial answer has learnt nothing
 _ESTABLISHED_CLASS = 5  # documents; a smaller class may have been a slip that was mended
 _SHARP_FALL = 0.2  # as a share of the classes or of the documents
 
 
-def flat_metric(is_multilabel: bool) -> str:
-    """The metric that models are compared by. On a deep tree, Jaccard hardly moves when accuracy collapses."""
-    return "micro_f1" if is_multilabel else "accuracy"
-
-
-def reasons_against(new: Model, old: Model) -> list[str]:
-    """Each way in which the new model is clearly worse, as a clause."""
+def reasons_against(new: Model, old: Model, pair: Callable[[Model, Model], Pairing] | None = None) -> list[str]:
+    """Each way in which the new model is clearly worse, as a clause. `pair` scores both on the same documents."""
     if changes := list(_changes_of_kind(new, old)):
         return changes
-    return [*_vanished_classes(new, old), *_fall_in_score(new, old)]
+    vanished = list(_vanished_classes(new, old))
+    if pair is None:
+        return [*vanished, *_fall_in_score(new, old)]
+    try:
+        pairing = pair(new, old)
+    except HiercodeError as error:  # the new model is worth keeping as a rejected one
+        return [*vanished, f"the old one could not be scored beside it ({str(error).rstrip('.')})"]
+    return [*vanished, *_fall_on_same_documents(pairing)]
 
 
 def fall_in_documents(new: Model, old: Model) -> str | None:
@@ -68,6 +74,46 @@ def _class_sizes(model: Model) -> dict[ClassPath, float]:
     if model.class_sizes is None:
         return dict.fromkeys(labels, model.about.documents / len(labels))
     return dict(zip(labels, model.class_sizes.tolist(), strict=True))
+
+
+def _fall_on_same_documents(pairing: Pairing) -> Iterator[str]:
+    """By the flat metric, and by the one that chose the new model."""
+    new = pairing.new.model
+    old = pairing.old.model
+    flat = flat_metric(new.is_multilabel)
+    chosen_by = new.about.metric
+    if chosen_by not in pairing.metrics or (chosen_by in OVER_OWN_LABELS and pairing.has_other_labels):
+        chosen_by = flat
+    differences = pairing.differences(list(dict.fromkeys([flat, chosen_by])))
+    falls = [metric for metric, difference in differences.items() if _is_real_fall(metric, difference)]
+    if chosen_by != old.about.metric and _merit(chosen_by, differences[chosen_by].difference) > 0:
+        falls = []  # as in `_wins_on_a_new_metric`
+
+    corpus = pairing.new.corpus
+    where = f"on {counted(len(corpus), 'document')} of {corpus.source}"
+    for metric in falls[:1]:
+        remark = pairing.old.lead_over_validation()
+        yield f"{where}, {_in_words(metric, differences[metric])}" + (f". The old one {remark}" if remark else "")
+    if not falls:
+        notice(f"Compared with the old model {where}: {_in_words(flat, differences[flat])}.")
+        if differences[flat].difference < -_LARGE_FALL:  # too few documents to tell, so validation has the last word
+            yield from _fall_in_score(new, old)
+
+
+def _merit(metric: str, difference: float) -> float:
+    return -difference if metric in LOSSES else difference
+
+
+def _is_real_fall(metric: str, found: Difference) -> bool:
+    is_beyond_chance = max(_merit(metric, found.low), _merit(metric, found.high)) < 0
+    return is_beyond_chance and _merit(metric, found.difference) < -_SLIGHT_FALL
+
+
+def _in_words(metric: str, found: Difference) -> str:
+    return (
+        f"its {metric} is {found.value:.4f}, and the old one's {found.old_value:.4f} "
+        f"(the difference lies between {found.low:+.4f} and {found.high:+.4f})"
+    )
 
 
 def _fall_in_score(new: Model, old: Model) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Training and validation documents that Python passes, read by the rules of a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
@@ -14,6 +14,8 @@ from hiercode.datasets.inherited import InheritedClasses
 from hiercode.datasets.labels.classnames import with_descriptions
 from hiercode.datasets.reading import LabelType
 from hiercode.datasets.userfiles import read_for_model, read_user_corpus
+from hiercode.models.model import Model
+from hiercode.models.prediction.evaluation import checked_for
 
 _LABEL_FIELD = "label"
 _GROUP_FIELD = "(group)"  # which no record is likely to have
@@ -51,6 +53,19 @@ def read_validation(validation: Any, dataset: Dataset, multilabel: bool, trainin
     rows, features, dataset = _as_rows(source, given, replace(dataset, group_column=None))
     corpus = read_for_model(dataset, training.hierarchy, multilabel, training.reading, records.as_table(source, rows))
     return _with_features(corpus, features)
+
+
+def reader_for_models(given: PythonInput) -> Callable[[Model], Corpus]:
+    """Return a function that reads these documents to evaluate a model on. An iterator is used up only once."""
+    source = "the documents"
+    rows, features, dataset = _as_rows(source, given, Dataset())
+
+    def read(model: Model) -> Corpus:
+        table = records.as_table(source, rows)
+        corpus = read_for_model(dataset, model.hierarchy, model.is_multilabel, model.reading, table)
+        return checked_for(model, _with_features(corpus, features), holds_features=False)
+
+    return read
 
 
 def _as_rows(source: str, given: PythonInput, dataset: Dataset) -> tuple[list[Any], Matrix | None, Dataset]:

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from hiercode.config.schema import Answering
+from hiercode.config.schema import Answering, Dataset
 from hiercode.core.arrays import Arrays
 from hiercode.core.errors import DataError, HiercodeError, counted
-from hiercode.core.metrics import LOSSES
+from hiercode.core.metrics import LOSSES, flat_metric
 from hiercode.datasets.corpus import Corpus
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.models.label_kind import of_one_kind
@@ -18,7 +19,7 @@ from hiercode.models.model import About, Model
 from hiercode.models.prediction.answers import Answerer
 from hiercode.models.prediction.evaluation import Evaluation
 from hiercode.models.training import checks
-from hiercode.models.training.comparison import flat_metric
+from hiercode.models.training.benchmark import Benchmark
 from hiercode.models.training.empty_classes import is_worth_trying, widened
 from hiercode.models.training.request import TrainingRequest
 from hiercode.runtime.files import digest, json_bytes
@@ -96,6 +97,10 @@ class Trainer:
         if request.like:
             self._plan = SearchPlan(replace(self._plan.first, **request.like.recipe_fields), [])
         self.work = cost.estimate(corpus, training, asked, self._plan.first, 1 + len(self._plan.steps))
+
+    def benchmark(self, path: Path, dataset: Dataset) -> Benchmark:
+        """Read the file of --no-worse-on. `dataset` is that of the training documents."""
+        return Benchmark.read(path, dataset, self._corpus, self._training.shape.is_multilabel)
 
     def run(self, workers: Workers, checkpoints: Checkpoints | None = None) -> Training:
         training = self._training.on(workers)
