@@ -1,7 +1,7 @@
 """The trivial classifier, which gives every document the same answer. A score means little unless it beats that."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -35,27 +35,35 @@ def constant_answers(truths: LabelSets, is_multilabel: bool) -> list[tuple[Class
 
 def best_constant_scores(
     truths: LabelSets,
-    labels: Iterable[ClassPath],
+    labels: Collection[ClassPath],
     is_multilabel: bool,
-    metrics: Iterable[str],
+    metrics: Collection[str],
     other_parents: OtherParents = FIRST_PARENTS_ONLY,
+    tested: LabelSets | None = None,
 ) -> dict[str, float]:
-    """For each metric, the best score of one answer for all these documents. `labels` are those of training."""
-    truth = Truth(truths, labels if is_multilabel else (), other_parents=other_parents)
-    commonest = truth.numbers(label for label, _ in _by_size(truths)[:TOP_LABELS])
-    tops = np.full((truth.documents, TOP_LABELS), NO_CLASS)
-    tops[:, : len(commonest)] = commonest
+    """For each metric, the score of the one answer that is best for all the documents with these `truths`.
 
-    metrics = list(metrics)
-    scores = []
-    for answer in constant_answers(truths, is_multilabel):
-        keys = truth.keys_of(np.arange(truth.documents)[:, None], np.sort(truth.numbers(answer)))
-        scores.append(Outcomes(truth, keys.ravel(), tops).scores(metrics))
+    It is scored on those, or else on the `tested` ones. Macro F1 and Hamming loss run over `labels` and the true ones.
+    """
+    answers = constant_answers(truths, is_multilabel)
+    by_size = [label for label, _ in _by_size(truths)]
 
+    def scores_on(label_sets: LabelSets) -> list[dict[str, float]]:
+        truth = Truth(label_sets, labels, by_size, other_parents)
+        tops = np.full((truth.documents, TOP_LABELS), NO_CLASS)
+        tops[:, : len(by_size)] = truth.numbers(by_size[:TOP_LABELS])
+        scores = []
+        for answer in answers:
+            keys = truth.keys_of(np.arange(truth.documents)[:, None], np.sort(truth.numbers(answer)))
+            scores.append(Outcomes(truth, keys.ravel(), tops).scores(metrics))
+        return scores
+
+    choosing = scores_on(truths)
+    reported = choosing if tested is None else scores_on(tested)
     best = {}
     for metric in metrics:
-        choose = min if metric in LOSSES else max
-        best[metric] = choose(of_answer[metric] for of_answer in scores)
+        choose = np.argmin if metric in LOSSES else np.argmax
+        best[metric] = reported[choose([of_answer[metric] for of_answer in choosing])][metric]
     return best
 
 

@@ -142,9 +142,9 @@ class Validator:
         if not self.documents:
             return {}
         training = self._training
-        return best_constant_scores(
-            self._truths, training.labels, training.shape.is_multilabel, metrics, training.tree.other_parents
-        )
+        is_multilabel = training.shape.is_multilabel
+        labels = training.labels if is_multilabel else []  # with one class a document, only those that occur count
+        return best_constant_scores(self._truths, labels, is_multilabel, list(metrics), training.tree.other_parents)
 
     def _samples(self, fit: Fit) -> tuple[list[Settings], list[Arrays], Array]:
         """The head's variants, the tuner's sample of each one's scores, and a mask of the documents with evidence."""

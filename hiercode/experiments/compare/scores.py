@@ -3,9 +3,9 @@
 import numpy as np
 
 from hiercode.core.hierarchy import ClassPath
-from hiercode.core.metrics import LOSSES, TOP_LABELS, f1, label_confusion
-from hiercode.core.outcomes import hierarchical_scores, label_set_scores
-from hiercode.core.trivial import constant_answers
+from hiercode.core.metrics import f1, label_confusion
+from hiercode.core.outcomes import ONE_CLASS_METRICS, Truth, hierarchical_scores, label_set_scores
+from hiercode.core.trivial import best_constant_scores
 from hiercode.datasets.corpus import Corpus
 
 Guesses = list[tuple[ClassPath, ...]]
@@ -28,17 +28,9 @@ def score(
 
 def trivial_scores(training: Corpus, test: Corpus, labels: list[ClassPath], is_multilabel: bool) -> dict[str, float]:
     """For each metric, the score of giving every document the same answer, chosen on the training documents."""
-    answers = constant_answers(training.labels, is_multilabel)
-    top = tuple(label for label, _ in training.label_sizes().most_common(TOP_LABELS))
-    on_training, on_test = (
-        [
-            score(documents, [answer] * len(documents), [top] * len(documents), labels, is_multilabel)
-            for answer in answers
-        ]
-        for documents in (training, test)
-    )
-    scores = {}
-    for metric in on_test[0]:
-        choose = np.argmin if metric in LOSSES else np.argmax
-        scores[metric] = on_test[choose([one[metric] for one in on_training])][metric]
-    return scores
+    other_parents = test.hierarchy.other_parents
+    if is_multilabel:
+        metrics = [*Truth([], labels, other_parents=other_parents).label_set_metrics, "accuracy"]
+    else:
+        metrics = [*ONE_CLASS_METRICS, "micro_f1", "macro_f1"]
+    return best_constant_scores(training.labels, labels, is_multilabel, metrics, other_parents, test.labels)
