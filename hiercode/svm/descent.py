@@ -9,6 +9,9 @@ has U = C and D = 0; the squared hinge has U = ∞ and D = 1 / 2C. A visit to a 
 G = y (w·x + b) − 1 + D α, and moves α by −G / (|x|² + 1 + D), within its bounds. As in liblinear, a lane has
 converged when the gradients that the bounds do not block span no more than the tolerance, over all documents.
 
+The squared hinge leaves most documents between their bounds, where liblinear's rule never sets one aside, though
+few still move. So a `Pace` passes over those whose gradients are a small share of the tolerance, and oversteps.
+
 A lane with term factors f sees s·f∘x in place of x, where the scale s brings the row to unit length. No such
 copy is made. The lane keeps v = f∘w, so that w·(s·f∘x) = s (v·x), and a step δ adds δ y s f²∘x to v.
 
@@ -26,6 +29,9 @@ from hiercode.core.simd import any_greater, compiled, if_greater, load, prefetch
 
 # Documents come in random order, so their data is asked for this many visits ahead.
 _AHEAD = 4
+_ENTRIES_A_LINE = np.uint64(16)  # of the cache
+# In so many first passes the weights move too much for a slight gradient to stay so.
+_EARLY_PASSES = 2
 
 
 class Rows(NamedTuple):
@@ -51,6 +57,15 @@ class Block(NamedTuple):
     weights: Array  # terms + 1: v, and then b
 
 
+class Pace(NamedTuple):
+    """When to stop, and short cuts on the way there. They change neither the optimum nor the test of convergence."""
+
+    tolerance: float
+    max_passes: int
+    slight: float  # a document whose unblocked gradients are all smaller than this is not moved
+    relaxation: float  # multiplies each step; between 0 and 2
+
+
 @compiled
 def fill_squared_lengths(rows: Rows, squared_factors: Array, has_factors: bool, lengths: Array) -> None:
     """Write |f∘x|² into `lengths`, which is documents × lanes."""
@@ -67,12 +82,13 @@ def fill_squared_lengths(rows: Rows, squared_factors: Array, has_factors: bool, 
 
 
 @compiled
-def descend(rows: Rows, block: Block, running: Array, tolerance: float, max_passes: int, seed: int) -> Array:
+def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> Array:
     """Fit the lanes where `running` is 1, in place, and return a mask of those that have not converged.
 
     Passes shrink to the documents that some lane still needs. A lane that meets the tolerance on those waits
     for the others, and then a pass over all documents confirms it or sends it back to work.
     """
+    tolerance, max_passes, _, _ = pace
     documents = len(block.signs)
     order = np.arange(documents + 2 * _AHEAD)
     order[documents:] = 0  # looking ahead runs past the end
@@ -86,7 +102,8 @@ def descend(rows: Rows, block: Block, running: Array, tolerance: float, max_pass
     while True:
         state = _shuffle(order[:active], state)
         is_full = active == documents
-        active = _visit(rows, block, order, active, running, extremes)
+        is_early = passes.max() < _EARLY_PASSES
+        active = _visit(rows, block, order, active, running, extremes, pace, is_early)
         for lane in range(FLOAT_LANES):
             if running[lane]:
                 passes[lane] += 1
@@ -118,7 +135,9 @@ def _shuffle(order: Array, state: np.uint64) -> np.uint64:
 
 
 @compiled
-def _visit(rows: Rows, block: Block, order: Array, active: int, running: Array, extremes: Array) -> int:
+def _visit(
+    rows: Rows, block: Block, order: Array, active: int, running: Array, extremes: Array, pace: Pace, is_early: bool
+) -> int:
     """Make one pass over `order[:active]`, move the documents that are still needed to the front, and count them.
 
     `extremes` holds each lane's highest and lowest unblocked gradient: of the last pass on entry, and of this
@@ -134,6 +153,9 @@ def _visit(rows: Rows, block: Block, order: Array, active: int, running: Array, 
     intercept = load(weights, (len(weights) - 1, 0))
     ceiling = load(extremes, (0, 0))
     floor = load(extremes, (1, 0))
+    slight_square = splat(pace.slight**2, signs)
+    relaxation = splat(pace.relaxation, signs)
+    sets_slight_aside = pace.slight > 0 and not is_early
     highest = lowest = zero
     kept = 0
 
@@ -144,8 +166,11 @@ def _visit(rows: Rows, block: Block, order: Array, active: int, running: Array, 
         prefetch(duals, (coming, 0))
         prefetch(curvatures, (coming, 0))
         prefetch(scales, (coming * has_scales, 0))
-        prefetch(values, (starts[coming],))
-        prefetch(terms, (starts[coming],))
+        first = starts[coming]
+        after = starts[coming + np.uintp(1)]
+        for entry in range(first, after + _ENTRIES_A_LINE, _ENTRIES_A_LINE):
+            prefetch(values, (entry,))
+            prefetch(terms, (entry - first * is_dense,))
 
         document = np.uintp(order[position])
         start = starts[document]
@@ -168,15 +193,17 @@ def _visit(rows: Rows, block: Block, order: Array, active: int, running: Array, 
         is_needed = if_greater(gradient, ceiling, can_fall, if_greater(floor, gradient, can_rise, one)) * is_used
         if not any_greater(is_needed, zero):
             continue
-        order[position], order[kept] = order[kept], order[position]
-        kept += 1
-
         gradient = gradient * if_greater(gradient, zero, can_fall, can_rise)
         highest = if_greater(gradient, highest, gradient, highest)
         lowest = if_greater(lowest, gradient, gradient, lowest)
-        if not any_greater(gradient * gradient, zero):
+        is_moved = any_greater(gradient * gradient, slight_square)
+        if is_moved or not sets_slight_aside:
+            order[position], order[kept] = order[kept], order[position]
+            kept += 1
+        if not is_moved:
             continue
-        moved = dual - gradient / load(curvatures, (document, 0))
+
+        moved = dual - relaxation * gradient / load(curvatures, (document, 0))
         moved = if_greater(moved, bound, bound, if_greater(moved, zero, moved, zero))
         store(duals, (document, 0), moved)
         step = (moved - dual) * sign

@@ -9,7 +9,7 @@ from scipy import sparse
 from hiercode.core.arrays import FLOAT_LANES, Array, Matrix
 from hiercode.core.simd import aligned_zeros
 from hiercode.features.matrices import document_frequencies, with_terms
-from hiercode.svm.descent import Block, Rows, descend, fill_squared_lengths
+from hiercode.svm.descent import Block, Pace, Rows, descend, fill_squared_lengths
 from hiercode.svm.ensemble import LinearEnsemble, Solution
 from hiercode.svm.packing import floats, unsigned
 from hiercode.svm.problems import ProblemBlock, constant_answers
@@ -42,7 +42,7 @@ def solve_for_each_c(problems: ProblemBlock, svm: Svm, costs: Sequence[float], s
         if position:
             block = _with_higher_c(block, c / costs[position - 1])
         running = _in_lanes([is_trained], block.signs.dtype)[0]
-        unconverged = descend(rows, block, running, svm.tolerance, min(svm.max_iterations, 2**62), seed)
+        unconverged = descend(rows, block, running, _pace(svm), seed)
 
         weights = block.weights[:-1, :count]  # terms × problems
         intercepts = block.weights[-1, :count] + constants
@@ -52,6 +52,13 @@ def solve_for_each_c(problems: ProblemBlock, svm: Svm, costs: Sequence[float], s
             weights = all_weights
         ensemble = LinearEnsemble.of(weights, intercepts, problems.factors if problems.normalise else None)
         yield Solution(ensemble, ~unconverged[:count])
+
+
+def _pace(svm: Svm) -> Pace:
+    max_passes = min(svm.max_iterations, 2**62)
+    if svm.loss == "hinge":
+        return Pace(float(svm.tolerance), max_passes, slight=0.0, relaxation=1.0)
+    return Pace(float(svm.tolerance), max_passes, slight=0.2 * svm.tolerance, relaxation=1.2)
 
 
 def _with_higher_c(block: Block, ratio: float) -> Block:
