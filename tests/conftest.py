@@ -118,6 +118,12 @@ def write(name, content):
     return path
 
 
+def write_rows(name, rows):
+    with Path(name).open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows(rows)
+    return name
+
+
 def documents(labels=LEAVES, each=12, seed=0, noise=3):
     """(text, label) pairs in which each part of a label has words of its own."""
     rng = random.Random(seed)

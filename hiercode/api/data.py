@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from hiercode.report.table import Table
 
 
-def audit_data(config: Config, workers: Workers, force: bool) -> "Rows":
+def audit_data(config: Config, workers: Workers, force: bool, as_queue: bool = False) -> "Rows":
     from hiercode.datasets.load import load_as_drawn
     from hiercode.labelling.audit import audit
 
     training = load_as_drawn(config.dataset, config.seed).without_test()
-    return audit(training, config.model, config.seed, workers, force)
+    return audit(training, config.model, config.seed, workers, force, as_queue)
 
 
 def list_corpora() -> "Table":

@@ -93,7 +93,7 @@ def train(
     if isinstance(labels, str):
         label_column = labels
         labels = None
-    dataset = _checked(
+    dataset = checked_keywords(
         "dataset",
         hierarchy=hierarchy,
         language=language,
@@ -113,7 +113,7 @@ def train(
         rejected_rows=rejected_rows,
         strip_html=strip_html,
     )
-    options = _checked(
+    options = checked_keywords(
         "model",
         labels=label_kind(single_label, multi_label),
         metric=metric,
@@ -133,7 +133,7 @@ def train(
         like=like,
         min_score=min_score,
     )
-    request = TrainingRequest.of(Dataset(**dataset), ModelOptions(**options), _checked("", seed=seed)["seed"])
+    request = TrainingRequest.of(Dataset(**dataset), ModelOptions(**options), checked_keywords("", seed=seed)["seed"])
     with called_through("python"):
         trainer = Trainer(request, *request.read(PythonInput(documents, labels, groups), validation))
     if trainer.work.refusal and not force:
@@ -150,7 +150,7 @@ def label_kind(single_label: bool, multi_label: bool) -> str | None:
     return "multi" if multi_label else None
 
 
-def _checked(section: str, **keywords: Any) -> dict[str, Any]:
+def checked_keywords(section: str, **keywords: Any) -> dict[str, Any]:
     """Those that are given, converted by the rules of this section of a config."""
     return {
         key: convert(f"{section}.{key}".lstrip("."), as_node(value, key), Path())
@@ -176,25 +176,49 @@ def load_model(path: File, *, encoder: File | None = None) -> "Classifier":
     return classifier.Classifier(model, cap_of([Path(path)]))
 
 
-def predict(config: Config, top_k: int | None, extras: "Extras", workers: Workers) -> "Iterator[Rows]":
-    """Batches of rows, the header first."""
+def predict(
+    config: Config, top_k: int | None, extras: "Extras", workers: Workers, queue: Path | None = None
+) -> "Iterator[Rows]":
+    """Batches of rows, the header first. After the last, the unsure documents are added to any `queue`."""
     from hiercode.models.prediction import answers, rows
 
-    return rows.predict(answers.open_answerer(config, workers, top_k), config.dataset, extras)
+    answerer = answers.open_answerer(config, workers, top_k)
+    if queue is None:
+        yield from rows.predict(answerer, config.dataset, extras)
+        return
+
+    from hiercode.datasets.documents.queue import refuse_features
+    from hiercode.labelling.unsure import UnsureAnswers
+
+    if not answerer.model.reads_text:
+        raise refuse_features("The model's input")
+    inputs = _inputs_other_than(queue, "--queue", config)
+    unsure = UnsureAnswers(answerer, queue, answerer.model.reading.overruled_by(config.dataset))
+    yield from rows.predict(answerer, config.dataset, extras, unsure.add)
+    unsure.save(cap_of(inputs))
 
 
-def predict_to_file(config: Config, top_k: int | None, extras: "Extras", workers: Workers, out: Path) -> None:
+def predict_to_file(
+    config: Config, top_k: int | None, extras: "Extras", workers: Workers, out: Path, queue: Path | None = None
+) -> None:
     """The file is whole or as it was, and no more readable than the documents and the model."""
     from hiercode.runtime.files import csv_bytes, replacing
 
+    if queue and queue.resolve() == out.resolve():
+        raise ConfigError(f"--out would replace the queue {queue}. Choose another file.")
+    with replacing(out, cap_of(_inputs_other_than(out, "--out", config))) as stream:
+        for rows in predict(config, top_k, extras, workers, queue):
+            stream.write(csv_bytes(rows))
+
+
+def _inputs_other_than(output: Path, flag: str, config: Config) -> list[Path]:
+    """Return the files that `predict` reads, and refuse an output that is one of them."""
     assert config.model.file
     inputs = [config.model.file, *config.dataset.files().values()]
     for path in inputs:
-        if out.is_file() and path.exists() and out.samefile(path):
-            raise ConfigError(f"--out {out} would replace the input {path}. Choose another file.")
-    with replacing(out, cap_of(inputs)) as stream:
-        for rows in predict(config, top_k, extras, workers):
-            stream.write(csv_bytes(rows))
+        if output.is_file() and path.exists() and output.samefile(path):
+            raise ConfigError(f"{flag} {output} would replace the input {path}. Choose another file.")
+    return inputs
 
 
 def evaluate(config: Config, per_class: bool, out: Path | None, workers: Workers) -> "Rows":

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hiercode.config.schema import Config, Dataset, TaxonomyLayout
-from hiercode.core.errors import ConfigError
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.ambiguity import called_through
 from hiercode.runtime.workers import Workers
@@ -90,6 +89,7 @@ def _id_and_name(tree: Hierarchy, path: ClassPath | None) -> tuple[str, str]:
 
 def migrate(old: Path, new: Path, crosswalk: Path | None, config: Config, workers: Workers) -> "Rows":
     """Return a queue of all rows of the config's data, each with its new labels where those are certain."""
+    from hiercode.datasets.documents.queue import refuse_features
     from hiercode.datasets.userfiles import read_every_row
     from hiercode.features.encoders.files import Encoder
     from hiercode.labelling.migration import migrated
@@ -97,7 +97,7 @@ def migrate(old: Path, new: Path, crosswalk: Path | None, config: Config, worker
     revision = _revision(old, new, crosswalk, config.dataset)
     file, labels = read_every_row(replace(config.dataset, hierarchy=old), revision.old)
     if file.features is not None:
-        raise ConfigError(f"{file.table.source} comes with features, and a queue holds texts. Give the texts.")
+        raise refuse_features(file.table.source)
     encoder = Encoder.open(config.model.encoder) if config.model.encoder else None
     return migrated(revision, file, labels, encoder, workers)
 

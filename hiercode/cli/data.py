@@ -66,14 +66,15 @@ def check(invocation: Invocation, files: tuple[str, ...], config_name: str | Non
 @_files
 @together(options.config_option, options.data_option, options.recipe, options.seed_option, options.jobs_option)
 @click.option("--force", is_flag=True, help="Go on where the work, or the number of labels, looks like a mistake.")
+@click.option("--queue", is_flag=True, help="Write a queue, whose answers correct FILE when both go to --data.")
 @together(options.hierarchy_option, options.reading_labels, options.reading_texts, options.verbosity)
 @click.pass_obj
 def audit(
-    invocation: Invocation, files: tuple[str, ...], config_name: str | None, jobs: int | None, force: bool
+    invocation: Invocation, files: tuple[str, ...], config_name: str | None, jobs: int | None, force: bool, queue: bool
 ) -> None:
     """List the rows of FILE whose label is probably wrong, as CSV."""
     from hiercode.api import data as api
     from hiercode.runtime.workers import Workers
 
     _add_files(invocation, files)
-    write_csv(api.audit_data(invocation.config(config_name), Workers(jobs), force))
+    write_csv(api.audit_data(invocation.config(config_name), Workers(jobs), force, queue))

@@ -110,6 +110,12 @@ def train(
     metavar="FILE",
     help="Write this file, whole or not at all, in place of standard output.",
 )
+@click.option(
+    "--queue",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Add the texts that it declines or is unsure of to this queue, for a person to label.",
+)
 @together(options.verbosity, options.reading_texts)
 @setting(
     "--label-column",
@@ -119,17 +125,21 @@ def train(
     multiple=True,
 )
 @click.pass_obj
-def predict(invocation: Invocation, top_k: int | None, jobs: int | None, out: Path | None, **extras: Any) -> None:
+def predict(
+    invocation: Invocation, top_k: int | None, jobs: int | None, out: Path | None, queue: Path | None, **extras: Any
+) -> None:
     """Write id,label,score as CSV, a row per document."""
     from hiercode.api import models as api
     from hiercode.models.prediction.rows import Extras
     from hiercode.runtime.workers import Workers
 
     config = _own_files(invocation)
+    if str(queue) == "-":
+        raise ConfigError("--queue takes a file, as standard output has the answers.")
     if out and str(out) != "-":
-        api.predict_to_file(config, top_k, Extras(**extras), Workers(jobs), out)
+        api.predict_to_file(config, top_k, Extras(**extras), Workers(jobs), out, queue)
         return
-    for rows in api.predict(config, top_k, Extras(**extras), Workers(jobs)):
+    for rows in api.predict(config, top_k, Extras(**extras), Workers(jobs), queue):
         write_csv(rows)
 
 

@@ -17,7 +17,7 @@ from hiercode.datasets.documents.features import with_width
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.inherited import NOTHING_INHERITED, InheritedClasses
 from hiercode.datasets.labels.classes import ClassFinder, Spellings, exact
-from hiercode.datasets.labels.labelledfile import LabelledFile, read_labelled_file
+from hiercode.datasets.labels.labelledfile import LabelledFile, NoLabelsError, read_labelled_file
 from hiercode.datasets.labels.spelling import with_spellings
 from hiercode.datasets.reading import UNSETTLED, Reading
 from hiercode.datasets.taxonomy import read_taxonomy
@@ -29,6 +29,7 @@ def read_user_corpus(
     unlabelled_is_valid: bool,
     table: Table | None = None,
     inherited: InheritedClasses = NOTHING_INHERITED,
+    needs_two_classes: bool = True,
 ) -> Corpus:
     """Read the training file and any test file. The first settles the separators, the spellings and the root.
 
@@ -55,7 +56,8 @@ def read_user_corpus(
     # Where there is only one label, the rows without it are its negatives.
     has_one_label = len({tuple(finder.matches(path)) for path in file.first_places}) == 1
     training = _to_corpus(file, finder, unlabelled_is_valid or has_one_label)
-    _check_has_two_classes(training)
+    if needs_two_classes:
+        _check_has_two_classes(training)
     if not (dataset.test or dataset.test_key):
         return training
 
@@ -172,7 +174,7 @@ def _check_against_taxonomy(file: LabelledFile, finder: ClassFinder, taxonomy: s
 def _check_has_two_classes(corpus: Corpus) -> None:
     classes = list(corpus.label_sizes())
     if not classes:
-        raise DataError(f"{corpus.source} has no labelled document. Check --label-column.")
+        raise NoLabelsError(corpus.source)
     if len(classes) == 1 and all(corpus.labels):
         raise DataError(
             f"{corpus.source} has only one class, '{corpus.hierarchy.label(classes[0])}'. "
@@ -200,7 +202,7 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
     corpus = _with_unlabelled_settled(corpus, unlabelled_is_valid)
     if not len(corpus):
-        raise DataError(f"{source} has no labelled document. Check --label-column.")
+        raise NoLabelsError(source)
     return corpus
 
 

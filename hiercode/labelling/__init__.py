@@ -1,1 +1,1 @@
-"""What a person should look at: the labels that are probably wrong."""
+"""Queues of what a person should look at: texts worth labelling, unsure answers, doubtful and outdated labels."""

@@ -15,9 +15,11 @@ from hiercode.core.errors import DataError, counted
 from hiercode.core.folds import Fold, Folds
 from hiercode.core.hierarchy import ClassPath, Hierarchy, OtherParents, closure, deepest
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents.queue import DOUBTED, NO_LABEL, refuse_features
 from hiercode.decisions.thresholds import Thresholds
 from hiercode.heads.candidates import Candidates
 from hiercode.heads.scores import GAP, ScoreTable, SparseScores
+from hiercode.labelling.queue import Entry, OfferedTexts, group_fields, queue_rows
 from hiercode.models.prediction.rows import Rows, label_cell, score_cell
 from hiercode.runtime.notices import estimated, notice
 from hiercode.runtime.workers import Workers
@@ -57,8 +59,12 @@ class Suspect(NamedTuple):
     score: float
 
 
-def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool) -> Rows:
+def audit(
+    corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, force: bool, as_queue: bool = False
+) -> Rows:
     """The suspect rows, most suspect first, after a header."""
+    if as_queue and corpus.features is not None:
+        raise refuse_features(corpus.source)
     corpus = corpus.as_single_paths() or corpus
     # An SVM a class, even where each row has one; and no class that has only a name.
     only_seen = replace(corpus, hierarchy=corpus.hierarchy.pruned(corpus.label_sizes()))
@@ -83,11 +89,27 @@ def audit(corpus: Corpus, asked: ModelOptions, seed: int, workers: Workers, forc
         f"Suspect: {len(suspects):,} of {counted(len(judged.rows), 'row')}. Read from the top until the labels "
         "look right."
     )
+    if as_queue:
+        return _queue_of(corpus, suspects)
     rows: Rows = [("id", "label", "suggested", "score")]
     for row, suggested, score in suspects:
         label = label_cell(tree, corpus.labels[row])
         rows.append((corpus.ids[row], label, label_cell(tree, suggested), score_cell([score])))
     return rows
+
+
+def _queue_of(corpus: Corpus, suspects: list[Suspect]) -> Rows:
+    """Each suspect text once, as its answer will correct all its copies."""
+    offered = OfferedTexts([], corpus.reading)
+    groups = group_fields(corpus.reading.group_column) if corpus.group_keys else []
+    entries = []
+    for row, suggested, score in suspects:
+        if offered.add(corpus.texts[row]):
+            further = {"reason": DOUBTED, "old_label": label_cell(corpus.hierarchy, corpus.labels[row]) or NO_LABEL}
+            if groups:
+                further[groups[0]] = corpus.group_keys[row]
+            entries.append(Entry(corpus.ids[row], corpus.texts[row], suggested, score, further=further))
+    return queue_rows(entries, corpus.hierarchy, ["reason", "old_label", *groups])
 
 
 def audit_recipe(training: TrainingSet, asked: ModelOptions) -> Recipe:

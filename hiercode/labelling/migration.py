@@ -1,7 +1,8 @@
 """`taxonomy migrate`: carry a file's labels to the next version of their taxonomy, as a queue."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,17 +10,17 @@ import numpy as np
 
 from hiercode.core.errors import counted
 from hiercode.core.hierarchy import ClassPath, Hierarchy
-from hiercode.datasets.documents.queue import NO_LABEL, QUEUE_FIELDS, is_queue, says_none
+from hiercode.datasets.documents.queue import came_from_a_queue, is_queue, says_none
 from hiercode.datasets.labels.classes import whole_number
 from hiercode.datasets.labels.labelledfile import LabelledFile
 from hiercode.features.encoders.files import Encoder
 from hiercode.labelling.changes import Revision
 from hiercode.labelling.likeness import Likeness
-from hiercode.models.prediction.rows import Rows, as_text, list_cell, score_cell
+from hiercode.labelling.queue import OWN_FIELDS, Entry, classes_cell, queue_rows
+from hiercode.models.prediction.rows import Rows, as_text
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 
-_FIELDS = (*QUEUE_FIELDS, "old_label", "change")
 _SHARPNESS = 20  # of the softmax that turns likenesses into shares
 _LIKENESSES_AT_ONCE = 2**22
 
@@ -41,36 +42,37 @@ def migrated(
     has_ids = _are_ids(file, revision.old)
     further = _further_fields(file)
 
-    def cell(tree: Hierarchy, paths: Iterable[ClassPath]) -> str:
-        return list_cell(dict.fromkeys(map(tree.id_or_label if has_ids else tree.label, paths)))
-
-    rows: Rows = [(*_FIELDS, *further.values())]
+    entries = []
     fates: Counter[str] = Counter()
     negatives = _negatives(file, labels)
     for position, (document, old_labels) in enumerate(zip(file.documents, labels, strict=True)):
         guessed = {path: suggestions[position, path] for path in old_labels if (position, path) in suggestions}
         new_labels = [guessed[path].path if path in guessed else revision.successors[path][0] for path in old_labels]
-        old_label = cell(revision.old, old_labels)
-        new_label = cell(revision.new, new_labels)
+        kinds = dict.fromkeys(change.kind for path in old_labels for change in revision.changes_of(path))
+        cells = {name: as_text((document.cells or {}).get(field, "")) for field, name in further.items()}
+        cells["old_label"] = classes_cell(revision.old, old_labels, has_ids)
+        cells["change"] = "|".join(kinds)
+        # A row that a program once chose is still no fair sample.
+        cells["reason"] = document.reason
+        entry = Entry(document.id, document.text, further=cells)
         if guessed:
             fates["wait"] += 1
-            answer = "", new_label, score_cell([min(suggestion.share for suggestion in guessed.values())])
+            entry = replace(entry, suggested=new_labels, score=min(guess.share for guess in guessed.values()))
         elif old_labels:
-            fates["stay" if new_label == old_label else "move"] += 1
-            answer = new_label, "", ""
+            fates["stay" if classes_cell(revision.new, new_labels, has_ids) == cells["old_label"] else "move"] += 1
+            entry = replace(entry, label=new_labels)
         else:
             fates["unlabelled"] += 1
-            answer = NO_LABEL if position in negatives else "", "", ""
-        kinds = dict.fromkeys(change.kind for path in old_labels for change in revision.changes_of(path))
-        copies = [as_text((document.cells or {}).get(field, "")) for field in further]
-        rows.append((document.id, document.text, *answer, old_label, "|".join(kinds), *copies))
+            entry = replace(entry, label=() if position in negatives else None)
+        entries.append(entry)
 
     unlabelled = f" {fates['unlabelled']:,} had no label." if fates["unlabelled"] else ""
     notice(
         f"Of {counted(len(labels), 'row')}, {fates['stay']:,} stay, {fates['move']:,} move and {fates['wait']:,} wait "
         f"for a person to fill in 'label'.{unlabelled}"
     )
-    return rows
+    reason = ["reason"] if any(document.reason for document in file.documents) else []
+    return queue_rows(entries, revision.new, ["old_label", "change", *reason, *further.values()], has_ids)
 
 
 def _negatives(file: LabelledFile, labels: list[tuple[ClassPath, ...]]) -> set[int]:
@@ -130,12 +132,13 @@ def _further_fields(file: LabelledFile) -> dict[str, str]:
     if len(reading.text_columns) == 1:
         held.update(reading.text_columns)
     if is_queue(file.table.fields):  # what it suggested was of the old version
-        held.update(_FIELDS)
-    taken = _FIELDS if is_queue(file.table.fields) else (*_FIELDS, "reason")
+        held.update(OWN_FIELDS)
+    elif came_from_a_queue(file.table.fields):
+        held.add("reason")
     further = {}
     for field in file.table.fields:
         name = field
-        while name.casefold() in taken or (name != field and name in file.table.fields):
+        while name.casefold() in OWN_FIELDS or (name != field and name in file.table.fields):
             name = f"input_{name}"
         if field not in held:
             further[field] = name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
 from hiercode.datasets.documents import queue
-from hiercode.datasets.documents.fields import Fields, choose_fields, known_names
+from hiercode.datasets.documents.fields import Fields, choose_fields, has_fields, known_names
 from hiercode.datasets.documents.header import question_header
 from hiercode.datasets.documents.structures import Nested, nested_cell, with_tokens_read
 from hiercode.datasets.documents.trained import with_training_fields
@@ -62,10 +62,12 @@ def open_documents(
     keeps_cells: bool = False,
     skips_bad_rows: bool = False,
     keeps_waiting: bool = False,
+    keeps_group: bool = False,
 ) -> DocumentFile:
     """Open the `table`, or else `dataset.data`, and choose its fields: first those of the training file's `reading`.
 
     `text` and `label` say which of the two the caller needs. `keeps_waiting` keeps a queue's rows without a label.
+    The group is read only beside a label, or under `keeps_group`.
     """
     reading = reading.overruled_by(dataset)
     if table is None:
@@ -87,13 +89,18 @@ def open_documents(
         reading = replace(reading, id_column=None)
         table = replace(table, rows=map(queue.with_text_unescaped, table.rows))
         reason_of = queue.reason_of
+    elif queue_ids := queue.id_field_of_tasks(table.fields):
+        dataset = replace(dataset, text_columns=dataset.text_columns or ("text",))
+        reading = replace(reading, id_column=queue_ids)
+        table = queue.with_label_field(table)
+        reason_of = queue.reason_of_task
     else:
-        if queue_ids := queue.id_field_of_tasks(table.fields):
-            reading = replace(reading, id_column=queue_ids)
-            reason_of = queue.reason_of_task
         dataset = with_training_fields(dataset, reading, table, example, text)
+    if reason_of and not dataset.group_column and reading.group_column:
+        has_group = has_fields(table.fields, [reading.group_column])
+        dataset = replace(dataset, group_column=reading.group_column if has_group else None)
     fields = choose_fields(table.source, table.fields, dataset, text, label, reading.id_column, example)
-    if not label:
+    if not (label or keeps_group):
         fields = fields._replace(group=[])
     if not table.arff:
         notice(f"{table.source}: {'LIBSVM features and labels' if table.holds_features else fields}.")

@@ -1,10 +1,11 @@
 """A queue: a file in which a person fills the field `label`, beside what a program suggested."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from hiercode.core.errors import counted
+from hiercode.core.errors import ConfigError, counted
 from hiercode.datasets.formats import labelstudio
-from hiercode.datasets.formats.table import Row
+from hiercode.datasets.formats.table import Row, Table
 from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import data_changed
 
@@ -13,6 +14,10 @@ NO_LABEL = "/"  # says that no label applies, where an empty cell says that nobo
 
 # The field `reason` says why a program chose a row. Under any reason but this one, the rows are no fair sample.
 RANDOM = "random"
+TYPICAL = "typical"
+UNCERTAIN = "uncertain"
+DECLINED = "declined"
+DOUBTED = "doubted"  # by the audit, so that the row's label corrects an earlier one
 UNSTATED = "chosen"  # stands in for a reason that was deleted
 
 
@@ -42,12 +47,34 @@ def id_field_of_tasks(fields: Sequence[str]) -> str | None:
     return next((field for field in fields if field.removeprefix("data.") == labelstudio.QUEUE_ID), None)
 
 
+def came_from_a_queue(fields: Sequence[str]) -> bool:
+    """Tell whether a file is a queue, or Label Studio's export of one."""
+    return is_queue(fields) or id_field_of_tasks(fields) is not None
+
+
+def with_label_field(export: Table) -> Table:
+    """Add the field of our control, which an export lacks until one of its tasks is annotated."""
+    rows = list(export.rows)
+    is_begun = any(row.cells.get(labelstudio.ANNOTATION) for row in rows)
+    fields = export.fields if is_begun else list(dict.fromkeys([*export.fields, labelstudio.CONTROL]))
+    return replace(export, fields=fields, rows=iter(rows))
+
+
 def with_text_unescaped(row: Row) -> Row:
     """Take off the apostrophe that kept a spreadsheet from running the text as a formula."""
     text = row.cells.get("text")
     if isinstance(text, str) and text.startswith("'"):
         return row._replace(cells=row.cells | {"text": unescape_cell(text)})
     return row
+
+
+def refuse_features(source: str) -> ConfigError:
+    return ConfigError(f"{source} comes with features, and a queue holds texts. Give the texts.")
+
+
+def is_answered(row: Row) -> bool:
+    label = row.cells.get("label", "")
+    return bool(label.strip() if isinstance(label, str) else label)
 
 
 def says_none(label: object) -> bool:
@@ -58,8 +85,7 @@ def answered_rows(source: str, rows: Iterator[tuple[int, Row]]) -> Iterator[tupl
     """Leave out the rows that still wait. They are no examples of having no label."""
     waiting = 0
     for position, row in rows:
-        label = row.cells.get("label", "")
-        if label.strip() if isinstance(label, str) else label:
+        if is_answered(row):
             yield position, row
         else:
             waiting += 1

@@ -12,7 +12,7 @@ from hiercode.datasets.documents.fields import has_fields
 from hiercode.datasets.formats.guessing import suffix_of
 from hiercode.datasets.formats.opening import open_table
 from hiercode.datasets.formats.table import Table
-from hiercode.datasets.reading import Reading
+from hiercode.datasets.reading import UNSETTLED, Reading
 from hiercode.runtime.notices import notice
 from hiercode.runtime.textfiles import shown
 
@@ -47,6 +47,20 @@ def open_each(dataset: Dataset, reading: Reading) -> list[tuple[Dataset, Table]]
     return opened
 
 
+def without_flags_of_the_pool(dataset: Dataset) -> Dataset:
+    """Drop the flags that fit none of the dataset's files, where they may be meant for a file of unlabelled texts."""
+    if all(map(_is_plain_queue, dataset.data_files)):
+        dataset = _without(dataset, *_LAYOUT_KEYS)
+    elif not any(suffix_of(path) == ".json" for path in dataset.data_files):
+        dataset = _without(dataset, "key")
+    tables = [table for _, table in open_each(dataset, UNSETTLED)]
+    for key in (*_FIELD_KEYS, "group_column"):
+        is_needed = key == "label_columns" and not all(queue.came_from_a_queue(table.fields) for table in tables)
+        if not (is_needed or any(_has_asked_fields(table, dataset, key) for table in tables)):
+            dataset = _without(dataset, key)
+    return dataset
+
+
 def _without_repeats(paths: tuple[Path, ...]) -> list[Path]:
     by_real_path: dict[Path, Path] = {}
     for path in paths:
@@ -62,10 +76,10 @@ def _without(dataset: Dataset, *keys: str) -> Dataset:
 
 
 def _is_plain_queue(path: Path) -> bool:
-    """Tell whether a file is a queue when it is read with no flags."""
-    if path.is_file() and suffix_of(path) == ".csv":
+    """Tell whether a file is a queue, or the export of one, when it is read with no flags."""
+    if path.is_file() and suffix_of(path) in (".csv", ".json"):
         with suppress(DataError):
-            return queue.is_queue(open_table(path, Dataset(), streaming=True).fields)
+            return queue.came_from_a_queue(open_table(path, Dataset(), streaming=True).fields)
     return False
 
 
@@ -73,7 +87,9 @@ def _has_asked_fields(table: Table, dataset: Dataset, key: str) -> bool:
     """Tell whether a file has any of the fields that this key asks for. If it lacks the others, it is refused later."""
     asked = getattr(dataset, key) or ()
     names = [asked] if isinstance(asked, str) else asked
-    if queue.is_queue(table.fields):
+    if queue.came_from_a_queue(table.fields):
+        if key == "label_columns" and not queue.is_queue(table.fields):  # a project may have a control of any name
+            return any(has_fields(table.fields, [name]) for name in names)
         return key not in _FIELD_KEYS and any(has_fields(table.fields, [name]) for name in names)
     is_by_number = table.has_own_fields and any(name[:1].isdecimal() for name in names)
     return is_by_number or bool(table.arff) or any(has_fields(table.fields, [name]) for name in names)

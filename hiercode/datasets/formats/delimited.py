@@ -3,11 +3,13 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.datasets.documents.fields import known_names
+from hiercode.datasets.documents.queue import QUEUE_FIELDS
 from hiercode.datasets.formats.grid import BadCells, GridRow, filled, header_position, to_table
 from hiercode.datasets.formats.quotes import RowLikeness, stray_quotes
 from hiercode.datasets.formats.table import Table
@@ -40,6 +42,8 @@ def read_grid(
 
     rows = _sample_rows(sample, delimiter)
     width = len(rows[header_position(rows, dataset)]) if rows else 0
+    if rows and tuple(rows[0][: len(QUEUE_FIELDS)]) == QUEUE_FIELDS and dataset.multiline is None:
+        dataset = replace(dataset, multiline=True)  # a program wrote its quotes, whatever its texts look like
     records = _Records(source, _Lines(chain(sample, lines)), delimiter, width, dataset, rows)
     for number, cells in records:
         if isinstance(cells, BadCells) and not is_lenient:

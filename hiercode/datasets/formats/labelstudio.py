@@ -8,6 +8,7 @@ BOOKKEEPING = (ANNOTATION, "annotator", "created_at", "updated_at", "lead_time",
 """The fields that the short exports, JSON-MIN and CSV, add to a task's own."""
 KINDS = ("choices", "taxonomy")  # the controls that label a whole text
 QUEUE_ID = "queue_id"  # in the data of a task that came from a queue. The short exports would overwrite an `id`
+CONTROL = "label"  # the name of the control in our own labelling config
 
 
 def are_annotations(fields: Collection[str]) -> bool:
@@ -30,7 +31,9 @@ def is_task(record: Any) -> bool:
 
 
 def _annotations(task: dict[str, Any]) -> Any:
-    return task.get("annotations", task.get("completions"))  # the second is the name before version 1.0
+    if "completions" in task:  # their name before version 1.0
+        return task.get("annotations", task["completions"])
+    return task.get("annotations", [] if QUEUE_ID in task["data"] else None)
 
 
 def annotation_records(task: dict[str, Any]) -> list[dict[str, Any]]:

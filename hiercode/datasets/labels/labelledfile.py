@@ -20,6 +20,7 @@ from hiercode.datasets.documents.several import open_each
 from hiercode.datasets.formats.labelstudio import are_annotations
 from hiercode.datasets.formats.table import ErrorCell, Table, joined_source
 from hiercode.datasets.labels.classes import ClassFinder
+from hiercode.datasets.labels.corrections import with_corrections
 from hiercode.datasets.labels.repeats import Labels, with_repeats_settled
 from hiercode.datasets.labels.separators import NONE
 from hiercode.datasets.labels.written import LabelCells, WrittenLabels, read_labels
@@ -28,6 +29,11 @@ from hiercode.runtime.notices import data_changed
 
 SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 _DATABASE_NULL = "\\N"  # in the dumps of PostgreSQL and MySQL
+
+
+class NoLabelsError(DataError):
+    def __init__(self, source: str) -> None:
+        super().__init__(f"{source} has no labelled document. Check --label-column.")
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ def read_labelled_file(
     parts = _read_parts(dataset, reading, table, as_is)
     all_labels = read_labels([part.cells for part in parts], finder, reading)
     # Later input is most likely to look like the first file that is no queue.
-    lead = min(parts, key=lambda part: queue.is_queue(part.cells.table.fields))
+    lead = min(parts, key=lambda part: queue.came_from_a_queue(part.cells.table.fields))
     tables = [part.cells.table for part in parts]
     table = replace(lead.cells.table, source=joined_source(tables), width=max(one.width or 0 for one in tables) or None)
 
@@ -103,7 +109,7 @@ def _read_parts(dataset: Dataset, reading: Reading, table: Table | None, as_is: 
         parts = [_read_part(dataset, reading, table, as_is)]
     if not any(part.cells.documents for part in parts):
         source = joined_source([part.cells.table for part in parts])
-        raise DataError(f"{source} has no labelled document. Check --label-column.")
+        raise NoLabelsError(source)
     return [part for part in parts if part.cells.documents]
 
 
@@ -113,7 +119,7 @@ def _read_part(dataset: Dataset, reading: Reading, table: Table | None, as_is: b
     )
     source = opened.table.source
     documents = _without_spreadsheet_errors(source, list(opened.documents), as_is)
-    if not opened.counts.read:
+    if not opened.counts.read and not queue.is_queue(opened.table.fields):
         raise DataError(f"{source} is empty: it has no documents. Give a file with a row per document.")
     _refuse_fragments(source, documents)
     return _Part(LabelCells(opened.table, opened.fields.label, documents, dataset), opened.fields, opened.counts.read)
@@ -142,6 +148,7 @@ def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | No
             own_id = document.id if part.fields.id else f"{name}:{document.id}"
             documents.append(document._replace(place=f"{document.place} of {name}", id=own_id, file=name))
         paths += own_paths
+    documents, paths = with_corrections(documents, paths)
     if may_repeat:
         documents, paths = with_repeats_settled(joined_source(tables), documents, paths, how, are_annotations=False)
     return _with_ids_apart(documents), paths

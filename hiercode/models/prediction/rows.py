@@ -1,7 +1,7 @@
 """`predict`: a row of output for each document of a file, a batch at a time."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -38,8 +38,13 @@ class Extras:
     skip_bad_rows: bool = False
 
 
-def predict(answerer: Answerer, dataset: Dataset, extras: Extras) -> Iterator[Rows]:
-    """Batches of CSV rows, the header first."""
+def predict(
+    answerer: Answerer,
+    dataset: Dataset,
+    extras: Extras,
+    on_batch: Callable[[list[Document], Matrix], None] | None = None,
+) -> Iterator[Rows]:
+    """Batches of CSV rows, the header first. `on_batch` is shown each batch's documents and their features."""
     model = answerer.model
     if extras.probabilities and not model.decision.has_probabilities:
         raise no_probabilities()
@@ -51,6 +56,7 @@ def predict(answerer: Answerer, dataset: Dataset, extras: Extras) -> Iterator[Ro
         reading=model.reading,
         keeps_cells=extras.keep_columns,
         skips_bad_rows=extras.skip_bad_rows,
+        keeps_group=on_batch is not None,
     )
     source = opened.table.source
     ready = read_features(dataset.features) if dataset.features else None
@@ -73,6 +79,8 @@ def predict(answerer: Answerer, dataset: Dataset, extras: Extras) -> Iterator[Ro
         features = model.featuriser.transform(Documents(source, [document.text for document in batch], given))
         answers = answerer.answers(features)
         tally.add(batch, answers)
+        if on_batch:
+            on_batch(batch, features)
         yield [layout.row(batch[row], answers[row], features, row) for row in range(len(batch))]
 
     if ready is not None and ready.shape[0] > opened.counts.read:
