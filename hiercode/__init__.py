@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hiercode.api.experiments import run
+    from hiercode.api.labelling import suggest
     from hiercode.api.models import load_model, train
     from hiercode.api.taxonomy import read_taxonomy
     from hiercode.core.errors import DataWarning, HiercodeError
@@ -36,6 +37,7 @@ __all__ = [
     "load_model",
     "read_taxonomy",
     "run",
+    "suggest",
     "train",
 ]
 
@@ -56,6 +58,7 @@ _HOMES = {
     "load_model": "api.models",
     "read_taxonomy": "api.taxonomy",
     "run": "api.experiments",
+    "suggest": "api.labelling",
     "train": "api.models",
 }
 

@@ -1,9 +1,11 @@
-"""data list, fetch, check and audit."""
+"""data list, fetch, check, audit, suggest and tasks."""
+
+from pathlib import Path
 
 import click
 
 from hiercode.cli import options
-from hiercode.cli.options import Invocation, together
+from hiercode.cli.options import Invocation, setting, together
 from hiercode.cli.output import show, write_csv
 
 _FETCHED = ("odp", "reuters", "clinc150", "goemotions")
@@ -19,7 +21,7 @@ def _add_files(invocation: Invocation, files: tuple[str, ...]) -> None:
 
 @click.group()
 def data() -> None:
-    """Show, download and inspect corpora."""
+    """Show, download and inspect corpora, and choose texts to label."""
 
 
 @data.command("list")
@@ -78,3 +80,57 @@ def audit(
 
     _add_files(invocation, files)
     write_csv(api.audit_data(invocation.config(config_name), Workers(jobs), force, queue))
+
+
+_class_names = setting("--class-names", "dataset.class_names", "A class and its description on each row.", "FILE")
+_multi_label = click.option("--multi-label", is_flag=True, help="Allow any number of labels, even if each row has one.")
+
+
+@data.command()
+@click.argument("pool", type=click.Path(allow_dash=True, path_type=Path))
+@click.option(
+    "--n", "count", type=click.IntRange(min=1), default=100, metavar="N", help="Texts to choose (default 100)."
+)
+@setting(
+    "--data", "dataset.data", "The labelled texts and the queues so far. Repeat for several.", "FILE", multiple=True
+)
+@setting("--encoder", "model.encoder", options.ENCODER_HELP, "NAME|DIR")
+@click.option(
+    "--random", "is_random", is_flag=True, help="Draw a fair sample, to measure a model or set --precision by."
+)
+@together(_class_names, _multi_label, options.seed_option, options.jobs_option)
+@click.option("--force", is_flag=True, help="Go on where the work, or the number of labels, looks like a mistake.")
+@together(options.hierarchy_option, options.reading_labels, options.reading_texts, options.verbosity)
+@click.pass_obj
+def suggest(
+    invocation: Invocation, pool: Path, count: int, is_random: bool, multi_label: bool, jobs: int | None, force: bool
+) -> None:
+    """Write the texts of POOL that are most worth labelling, as a queue."""
+    from hiercode.api import labelling as api
+    from hiercode.config.schema import Dataset, ModelOptions
+    from hiercode.labelling.suggestion import SuggestionRequest
+    from hiercode.runtime.workers import Workers
+
+    asked = ModelOptions(**invocation.section("model"), labels="multi" if multi_label else None)
+    request = SuggestionRequest(count, asked, invocation.flags().get("seed", 0), is_random, force)
+    write_csv(api.suggest_queue(pool, Dataset(**invocation.section("dataset")), request, Workers(jobs)))
+
+
+@data.command()
+@click.argument("queue", type=click.Path(allow_dash=True, path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder for tasks.json and config.xml.",
+)
+@click.option("--model", type=click.Path(path_type=Path), metavar="FILE", help="Take the classes from this model.")
+@together(options.hierarchy_option, _class_names, _multi_label, options.verbosity)
+@click.pass_obj
+def tasks(invocation: Invocation, queue: Path, out: Path, model: Path | None, multi_label: bool) -> None:
+    """Write the waiting rows of QUEUE as tasks for Label Studio, with a labelling config."""
+    from hiercode.api import labelling as api
+    from hiercode.config.schema import Dataset
+
+    api.write_tasks(queue, out, model, Dataset(**invocation.section("dataset")), multi_label)

@@ -40,6 +40,11 @@ class Invocation:
         """The same, by the names of Python's keywords."""
         return {key.rpartition(".")[2]: value for key, value in self.flags().items()}
 
+    def section(self, name: str) -> dict[str, Any]:
+        """Those of one section of a config, by their keys in it."""
+        prefix = f"{name}."
+        return {key.removeprefix(prefix): value for key, value in self.flags().items() if key.startswith(prefix)}
+
     def config(self, name: str | None) -> "Config":
         from hiercode.api import configs as api
 
