@@ -185,6 +185,9 @@ def _check_has_two_classes(corpus: Corpus) -> None:
 def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: bool) -> Corpus:
     source = file.table.source
     is_chosen = np.array([queue.is_chosen(document.reason) for document in file.documents])
+    reading = file.reading
+    if queue.came_from_a_queue(file.table.fields) and "text_columns" not in reading.asked:
+        reading = replace(reading, text_columns=())  # its `text` joins fields that later input still has apart
     corpus = Corpus(
         source,
         ids=[document.id for document in file.documents],
@@ -192,7 +195,7 @@ def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: boo
         labels=_classes_of_documents(file, finder),
         hierarchy=finder.tree,
         features=file.features,
-        reading=file.reading,
+        reading=reading,
         places=[document.place for document in file.documents],
         group_keys=[document.group for document in file.documents] if file.reading.group_column else [],
         is_chosen=is_chosen if is_chosen.any() else None,

@@ -165,6 +165,16 @@ def test_flags_for_the_pool_leave_the_other_files_alone(cli):
     assert hiercode.load_model("m").about["documents"] == 80
 
 
+def test_a_model_of_queues_reads_the_pool_as_they_did(cli):
+    write_rows("pool.csv", [("title", "text"), *((text, "please help") for text in TEXTS)])
+    answer(
+        "queue.csv", cli("data suggest pool.csv --n 20").rows, {f"{text}\nplease help": TRUTH[text] for text in TEXTS}
+    )
+    cli("train --data queue.csv --model m --terms words --c 1")
+    write_rows("joined.csv", [("text",), *((f"{text}\nplease help",) for text in TEXTS)])
+    assert cli("predict --model m --data pool.csv").out == cli("predict --model m --data joined.csv").out
+
+
 @pytest.mark.parametrize("texts", [["one"], ["!", "?", "?!"], ["a b", "b a", "b a b a"]])
 def test_the_smallest_pools(texts):
     assert sorted(hiercode.suggest(texts, 5)) == list(range(len(texts)))
