@@ -1,6 +1,7 @@
 """The probability from which answers keep a precision, as far as validation supports it."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Support:
         """For a model that could not be validated."""
         return cls.count(np.zeros(0), np.zeros(0, dtype=bool))
 
+    @cached_property
     def lower_bounds(self) -> Array:
         """The least precision at each cut-off, by Clopper and Pearson."""
         from scipy.special import betaincinv
@@ -45,12 +47,12 @@ class Support:
 
     def cut_off(self, precision: float) -> float | None:
         """The lowest cut-off whose bound reaches this precision."""
-        reaching = self.cut_offs[self.lower_bounds() >= precision]
+        reaching = self.cut_offs[self.lower_bounds >= precision]
         return float(reaching[-1]) if len(reaching) else None
 
     def best_precision(self) -> float:
         """The highest precision that a cut-off reaches, rounded down."""
-        highest = self.lower_bounds().max(initial=0)
+        highest = self.lower_bounds.max(initial=0)
         return float(np.floor(100 * highest) / 100)
 
     def share_kept(self, cut_off: float) -> float:
@@ -58,7 +60,7 @@ class Support:
         return float(self.answers[self.cut_offs >= cut_off][-1] / self.answers[-1])
 
     def stored(self) -> Arrays:
-        return {f"support_{name}": values for name, values in vars(self).items()}
+        return {f"support_{field.name}": getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_stored(cls, arrays: Arrays) -> "Support | None":

@@ -1,5 +1,6 @@
 """Operations on sparse counts, documents × terms."""
 
+import copy
 from collections.abc import Sequence
 from typing import Literal
 
@@ -24,6 +25,13 @@ def renumbered(counts: Matrix, position: Array, width: int) -> Matrix:
     kept = np.flatnonzero(columns >= 0)
     ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
     return sparse.csr_matrix((counts.data.take(kept), columns.take(kept), ends), shape=(counts.shape[0], width))
+
+
+def with_values(rows: Matrix, values: Array) -> Matrix:
+    """CSR rows with other stored values. For one text, SciPy's checks of a new matrix take longer than the sums."""
+    changed = copy.copy(rows) if isinstance(rows, sparse.csr_matrix) else sparse.csr_matrix(rows)
+    changed.data = values
+    return changed
 
 
 def stacked(parts: Sequence[Matrix]) -> Matrix:
@@ -72,7 +80,7 @@ def damped(counts: Matrix, counting: Counting) -> Matrix:
     elif counting == "relative":
         totals = np.asarray(counts.sum(axis=1, dtype=np.float64)).ravel()  # documents
         values /= np.repeat(np.where(totals > 0, totals, 1), np.diff(counts.indptr))
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
+    return with_values(counts, values)
 
 
 def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
@@ -83,4 +91,4 @@ def scaled(counts: Matrix, factors: Array, normalise: bool = True) -> Matrix:
         filled = np.flatnonzero(sizes)
         lengths = np.sqrt(np.add.reduceat(values * values, counts.indptr[filled]))
         values *= np.repeat(1 / np.where(lengths > 0, lengths, 1), sizes[filled])
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
+    return with_values(counts, values)

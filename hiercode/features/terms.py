@@ -90,7 +90,9 @@ def count_terms(texts: Iterable[str], kind: TermKind = "words", folding: Folding
         # Cutting up each distinct word once is several times faster than cutting up every text.
         tokens = _count(texts, lambda text: FOLDINGS[folding](text).split())
         grams = _count(tokens.terms, _character_grams)
-        return TermCounts((tokens.matrix @ grams.matrix).sorted_indices(), grams.terms)
+        matrix = tokens.matrix @ grams.matrix
+        matrix.sort_indices()
+        return TermCounts(matrix, grams.terms)
     split = {"words": words, "phrases": phrases}[kind]
     return _count(texts, lambda text: split(text, folding))
 

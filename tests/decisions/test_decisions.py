@@ -57,4 +57,4 @@ def test_copies_of_the_answers_support_no_more_than_the_answers(seed):
     probabilities = rng.random(40)
     is_right = rng.random(40) < probabilities + 0.4
     copied = Support.count(probabilities.repeat(7), is_right.repeat(7), group_sizes=np.full(280, 7))
-    assert copied.lower_bounds() == pytest.approx(Support.count(probabilities, is_right).lower_bounds())
+    assert copied.lower_bounds == pytest.approx(Support.count(probabilities, is_right).lower_bounds)
