@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -11,18 +10,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from hiercode import __version__
-from hiercode.features.encoded import Encoded
 from hiercode.server import replies
+from hiercode.server.answering import Answering
 from hiercode.server.guard import HEALTH, Access, Guard
 from hiercode.server.metrics import MEDIA_TYPE, Metrics
 from hiercode.server.requests import Question, parse_question, read_body
 from hiercode.server.watching import Served, WatchedModel
 
-# A request within these takes a few milliseconds.
-_SMALL_BYTES = 8192
-_SMALL_LABELS = 200
-_SMALL_DOCUMENTS = 16
-_THREADS_FOR_SMALL = 4
 _REFUSALS = {
     400: "The body is not valid JSON",
     401: "The token is missing or wrong",
@@ -32,30 +26,6 @@ _REFUSALS = {
     422: "A field is wrong, or the model cannot do what is asked",
     431: "The headers are too large",
 }
-
-
-class _Answering:
-    """Runs each request where it holds up the others least."""
-
-    def __init__(self, metrics: Metrics) -> None:
-        self._metrics = metrics
-        # More threads for large requests would only take Python's lock from the event loop.
-        self._for_large = ThreadPoolExecutor(1)
-        self._for_small = ThreadPoolExecutor(_THREADS_FOR_SMALL)
-
-    async def reply(self, served: Served, question: Question, body_bytes: int) -> Response:
-        is_small = len(question.documents) <= _SMALL_DOCUMENTS and question.labels_asked <= _SMALL_LABELS
-        is_small = is_small and body_bytes <= _SMALL_BYTES
-        is_slow_for_its_size = question.explain or isinstance(served.model.featuriser, Encoded)
-        if is_small and not is_slow_for_its_size:  # handing it to a thread would cost a good part of its time
-            return self._reply(served, question)
-        threads = self._for_small if is_small else self._for_large
-        return await asyncio.wrap_future(threads.submit(self._reply, served, question))
-
-    def _reply(self, served: Served, question: Question) -> Response:
-        prediction = replies.prediction(served, question)
-        self._metrics.count_documents(prediction)
-        return _json(prediction)
 
 
 class _Description:
@@ -92,7 +62,7 @@ def create_app(watched: WatchedModel, access: Access) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     metrics = Metrics(watched)
-    answering = _Answering(metrics)
+    answering = Answering()
     model_summary = _Description(replies.model_summary)
     taxonomy = _Description(replies.taxonomy)
     guarded = _refusals(401, 403, 431)
@@ -108,7 +78,10 @@ def create_app(watched: WatchedModel, access: Access) -> FastAPI:
     async def predict(request: Request) -> Response:
         """Give each document its labels."""
         body = await read_body(request)
-        return await answering.reply(watched.current, parse_question(body), len(body))
+        served = watched.current
+        results = await answering.results(served, parse_question(body), len(body))
+        metrics.count_documents(results)
+        return _json(replies.Prediction(model=served.checksum, results=results))
 
     @app.get("/v1/model", response_model=replies.ModelSummary, responses=guarded)
     async def model() -> Response:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _EXTRA = ("fastapi", "uvicorn", "httptools", "prometheus_client")
 _HANDED_DOWN = "HIERCODE_WORKER"  # the variable in which workers get their settings
-_UVICORN: dict[str, Any] = {
+UVICORN_OPTIONS: dict[str, Any] = {
     "http": "httptools",
     "ws": "none",
     "lifespan": "on",
@@ -70,7 +70,7 @@ def _serve_here(settings: Settings, listener: socket.socket) -> None:
 
     start_log(settings.quiet)
     app = _ready_app(settings, url_of(listener))
-    uvicorn.Server(uvicorn.Config(app, workers=1, **_UVICORN)).run([listener])
+    uvicorn.Server(uvicorn.Config(app, workers=1, **UVICORN_OPTIONS)).run([listener])
 
 
 def _ready_app(settings: Settings, url: str) -> "FastAPI":
@@ -91,7 +91,9 @@ def _serve_in_workers(settings: Settings, listener: socket.socket) -> None:
     with tempfile.TemporaryDirectory(prefix="hiercode-serve-") as folder:
         os.environ[METRICS_VARIABLE] = folder
         os.environ[_HANDED_DOWN] = json.dumps(asdict(settings) | {"url": url_of(listener)}, default=str)
-        uvicorn.run(f"{__name__}:worker_app", factory=True, fd=listener.fileno(), workers=settings.workers, **_UVICORN)
+        uvicorn.run(
+            f"{__name__}:worker_app", factory=True, fd=listener.fileno(), workers=settings.workers, **UVICORN_OPTIONS
+        )
         failure = Path(folder, _FAILURE)
         if failure.exists():
             raise HiercodeError(json.loads(failure.read_text()))

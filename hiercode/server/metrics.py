@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from hiercode.server.replies import Prediction
+from hiercode.server.replies import Result
 from hiercode.server.settings import METRICS_VARIABLE
 from hiercode.server.watching import WatchedModel
 
@@ -36,8 +36,8 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def count_documents(self, prediction: Prediction) -> None:
-        for result in prediction["results"]:
+    def count_documents(self, results: list[Result]) -> None:
+        for result in results:
             counter = self._answered if result["labels"] else self._declined
             counter.inc()
 

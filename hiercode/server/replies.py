@@ -79,7 +79,7 @@ class Health(TypedDict):
     status: Literal["ok"]
 
 
-def prediction(served: Served, question: Question) -> Prediction:
+def results(served: Served, question: Question) -> list[Result]:
     try:
         answers = served.classifier.answers(
             question.documents,
@@ -91,8 +91,7 @@ def prediction(served: Served, question: Question) -> Prediction:
     except HiercodeError as error:
         with_fields_for_flags = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), str(error))
         raise HTTPException(422, with_fields_for_flags) from None
-    results = [Result(labels=list(map(_given_label, labels))) for labels in answers]
-    return Prediction(model=served.checksum, results=results)
+    return [Result(labels=list(map(_given_label, labels))) for labels in answers]
 
 
 def _given_label(label: Label) -> GivenLabel:

@@ -125,5 +125,7 @@ def _warm_up(served: Served) -> None:
     known_terms = islice(served.model.featuriser.readable().values(), 5)
     text = " ".join(["warm up", *known_terms])
     served.classifier.answers([text, {"text": text}], top_k=2, explain=1)
-    with suppress(HiercodeError):  # not every model can back off
+    with suppress(HiercodeError):  # not every model can do these
         served.classifier.answers([text], back_off=0.9)
+    with suppress(HiercodeError):
+        served.classifier.answers([text], precision=0.5)
