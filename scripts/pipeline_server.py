@@ -59,5 +59,5 @@ async def predict(question: Question) -> Prediction:
 
 listener = listen("127.0.0.1", 0, has_token=False)
 print(f"Serving at {url_of(listener)}", file=sys.stderr, flush=True)
-config = uvicorn.Config(app, http="httptools", access_log=False, log_level="error", proxy_headers=False)
+config = uvicorn.Config(app, http="h11", access_log=False, log_level="error", proxy_headers=False)
 uvicorn.Server(config).run([listener])

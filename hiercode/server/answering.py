@@ -11,8 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from fastapi import HTTPException
-
 from hiercode.features.encoded import Encoded
 from hiercode.server import replies
 from hiercode.server.replies import Result
@@ -61,7 +59,7 @@ class Answering:
             batch.results = asyncio.create_task(self._close(key))  # which starts in the loop's next turn
         try:
             return (await batch.results)[position]
-        except HTTPException:  # perhaps for another's documents
+        except Exception:  # perhaps for another's documents
             return replies.results(served, question)
 
     async def _close(self, key: Hashable) -> list[list[Result]]:

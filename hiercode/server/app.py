@@ -24,7 +24,6 @@ _REFUSALS = {
     413: "The request is past a limit",
     415: "The body is not sent as application/json",
     422: "A field is wrong, or the model cannot do what is asked",
-    431: "The headers are too large",
 }
 
 
@@ -65,7 +64,7 @@ def create_app(watched: WatchedModel, access: Access) -> FastAPI:
     answering = Answering()
     model_summary = _Description(replies.model_summary)
     taxonomy = _Description(replies.taxonomy)
-    guarded = _refusals(401, 403, 431)
+    guarded = _refusals(401, 403)
     question_schema = {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
 
     # The body is read here, as FastAPI's own reading has no limit in every version, and its errors quote the input.
@@ -94,7 +93,7 @@ def create_app(watched: WatchedModel, access: Access) -> FastAPI:
         return await taxonomy.reply(watched.current)
 
     @app.api_route(HEALTH, methods=["HEAD"], include_in_schema=False)
-    @app.get(HEALTH, response_model=replies.Health, responses=_refusals(431))
+    @app.get(HEALTH, response_model=replies.Health)
     async def health() -> Response:
         """Tell that a model is ready to answer. This needs no token."""
         return _json(replies.Health(status="ok"))

@@ -16,7 +16,6 @@ from hiercode.server.metrics import Metrics
 from hiercode.server.settings import TOKEN_VARIABLE
 
 HEALTH = "/healthz"
-MAX_HEADER_BYTES = 2**16
 _PORT = re.compile(r":\d*$")
 
 
@@ -81,10 +80,6 @@ class Guard:
             await _refusal(500, "This is a fault in hiercode. Its log shows where.")(scope, receive, count_and_send)
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
-        size = len(scope["path"]) + len(scope["query_string"])
-        size += sum(len(name) + len(value) for name, value in scope["headers"])
-        if size > MAX_HEADER_BYTES:
-            return _refusal(431, f"The address and the headers are over {MAX_HEADER_BYTES:,} bytes, the limit.")
         if scope["path"] == HEALTH:  # a probe has no token, and learns nothing but that we are here
             return None
         return self._access.refusal(Headers(scope=scope))

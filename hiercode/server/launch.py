@@ -22,10 +22,11 @@ from hiercode.server.settings import METRICS_VARIABLE, Settings, read_token
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-_EXTRA = ("fastapi", "uvicorn", "httptools", "prometheus_client")
+_EXTRA = ("fastapi", "uvicorn", "prometheus_client")
 _HANDED_DOWN = "HIERCODE_WORKER"  # the variable in which workers get their settings
 UVICORN_OPTIONS: dict[str, Any] = {
-    "http": "httptools",
+    # httptools is faster, but it loses the body of a request that offers HTTP/2, as Java's do, and takes any header.
+    "http": "h11",
     "ws": "none",
     "lifespan": "on",
     "backlog": BACKLOG,

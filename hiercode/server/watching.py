@@ -43,7 +43,12 @@ class WatchedModel:
         self._tried = self._seen  # at the last attempt to load
         self._tried_at = time.monotonic()
         self.current = self._load(self._read())
-        self.is_stale = False  # whether the file was refused, so that an older model answers
+        self._refusal = ""  # why the file is not in service, if it is not
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the file was refused, so that an older model answers."""
+        return bool(self._refusal)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -76,9 +81,10 @@ class WatchedModel:
         try:
             self._take_up()
         except Exception as error:  # whatever is wrong with the new file, the old model still works
-            if not self.is_stale:
-                log.warning(f"Warning: {self._reason(error)} The model {self.current.checksum} stays in service.")
-            self.is_stale = True
+            reason = self._reason(error)
+            if reason != self._refusal:
+                log.warning(f"Warning: {reason} The model {self.current.checksum} stays in service.")
+            self._refusal = reason
 
     def _take_up(self) -> None:
         content = self._read()
@@ -86,10 +92,9 @@ class WatchedModel:
         if is_other:
             self.current = self._load(content)
             gc.collect()  # or else an old model's cycles would pile up
-        was_stale = self.is_stale
-        self.is_stale = False
-        if is_other or was_stale:
+        if is_other or self.is_stale:
             log.info(f"Took up {self._path}, with the checksum {self.current.checksum}.")
+        self._refusal = ""
 
     def _reason(self, error: Exception) -> str:
         if isinstance(error, HiercodeError):

@@ -2,15 +2,18 @@
 
 import json
 import re
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from servers import SINGLE, STORED, TEXT, checksum, in_thread
 
 from hiercode.models.classifier import Classifier
-from hiercode.server import guard, requests
+from hiercode.server import requests
 from hiercode.server.log import start_log
 from hiercode.server.requests import MAX_BODY_BYTES, MAX_CHARACTERS, MAX_DEPTH, MAX_DOCUMENTS, MAX_FIELDS
 
@@ -92,6 +95,32 @@ def test_ordinary_oddities_are_answered(client):
     with_mark = b"\xef\xbb\xbf" + body(TEXT).encode()
     assert client.post(with_mark, {"Content-Type": "Application/JSON; charset=utf-8"}).text == client.predict(TEXT).text
     assert client.post(iter([body(TEXT).encode()])).text == client.predict(TEXT).text  # in chunks
+    offering_http_2 = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    assert client.post(body(TEXT), offering_http_2).text == client.predict(TEXT).text
+
+
+# The names that the readers of files know, as of a queue or a labelling tool's export.
+NAMES = st.sampled_from(
+    [
+        *("text", "Text", " text", "title", "body", "tokens", "id", "label", "suggested", "", "1", "text.text"),
+        *("data", "annotations", "result", "value", "choices", "from_name", "annotation_id", "annotator"),
+    ]
+)
+VALUES = st.recursive(
+    st.sampled_from([TEXT, "", "['a', 'b']", 1, 0.5, True, None]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=6,
+)
+TASKS = st.fixed_dictionaries(
+    {"data": st.dictionaries(NAMES, VALUES, max_size=2), "annotations": VALUES}, optional={"id": VALUES}
+)
+
+
+@settings(max_examples=3000)
+@given(st.lists(st.dictionaries(NAMES, VALUES, max_size=4) | TASKS, max_size=3))
+def test_any_records_get_a_result_each_or_a_refusal(client, records):
+    reply = client.predict(*records)
+    assert reply.status in (413, 422) or len(reply.json["results"]) == len(records)
 
 
 @pytest.mark.parametrize("is_chunked", [False, True])
@@ -106,14 +135,16 @@ def test_a_large_body_is_refused_before_its_end(client, is_chunked):
         assert connection.getresponse().status == 413
 
 
-def test_large_headers_are_refused(client):
-    assert client.get("/v1/model", {"X-Note": "a" * guard.MAX_HEADER_BYTES}).status == 431
+def test_endless_headers_are_refused(client):
+    with socket.create_connection(("127.0.0.1", client.port), timeout=60) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nX-Note: ".ljust(2**16 + 1, b"a"))
+        assert connection.recv(99).startswith(b"HTTP/1.1 4")
 
 
 def test_the_limits_are_those_of_the_manual():
     page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
     stated = set(re.findall(r"\d[\d,]*\b", page.partition("## Requests")[2].partition("\n## ")[0]))
-    limits = [value for name, value in (vars(requests) | vars(guard)).items() if name.startswith("MAX_")]
+    limits = [value for name, value in vars(requests).items() if name.startswith("MAX_")]
     assert {f"{limit:,}" for limit in limits} <= stated
 
 

@@ -75,7 +75,7 @@ def test_a_model_that_cannot_be_served_gives_one_line(cli, model, cause):
     assert cause in line
 
 
-@pytest.mark.parametrize("module", ["fastapi", "uvicorn", "httptools", "prometheus_client"])
+@pytest.mark.parametrize("module", ["fastapi", "uvicorn", "prometheus_client"])
 def test_the_missing_extra_is_named(cli, monkeypatch, bound, module):
     monkeypatch.setitem(sys.modules, module, None)
     assert "pip install '.[serve]'" in cli("serve --model", SINGLE, status=1).err
