@@ -14,7 +14,7 @@ endif
 BRANK_FIGURES = $(addprefix brank-figure-,1 2 3 4 5)
 BRANK_QUESTIONS = weighted-votes signs many-classes
 ALFARO_ITEMS = $(addprefix alfaro-,table-3 table-4 table-5 figure-1)
-.PHONY: help run data test test-slow lint docs reference reproduce brank alfaro codes study specifications quantiles whole-space $(BRANK_QUESTIONS) bench peers $(BRANK_FIGURES) $(ALFARO_ITEMS)
+.PHONY: help run data test test-slow lint docs reference reproduce brank alfaro codes study specifications quantiles whole-space $(BRANK_QUESTIONS) bench peers serving $(BRANK_FIGURES) $(ALFARO_ITEMS)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -163,6 +163,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 	$(VENV)/bin/python scripts/encoders.py
 	$(VENV)/bin/python scripts/migration.py
 	$(VENV)/bin/python scripts/taxonomies.py
+	$(VENV)/bin/python scripts/serving.py
 	$(VENV)/bin/python scripts/peers.py
 
 # PECOS needs older NumPy and SciPy than we do, and its linear models none of the PyTorch that it would bring.
@@ -174,3 +175,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 
 peers: $(VENV)/installed-bench .venv-pecos/installed ## Accuracy beside other classifiers alone
 	$(VENV)/bin/python scripts/peers.py
+
+serving: $(VENV)/installed-dev ## The server beside FastAPI around scikit-learn, and 100,000 requests across ten new models
+	$(HIERCODE) data fetch --quiet clinc150
+	$(VENV)/bin/python scripts/serving.py
