@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -19,6 +19,7 @@ from hiercode.datasets.documents.document import document_text, open_documents
 from hiercode.datasets.documents.features import usable_features
 from hiercode.datasets.documents.fields import has_fields
 from hiercode.datasets.documents.trained import refuse_renamed_fields
+from hiercode.datasets.formats import labelstudio
 from hiercode.decisions.several_labels import no_probabilities
 from hiercode.features.encoded import ENCODER
 from hiercode.features.source import Documents
@@ -251,20 +252,27 @@ class Classifier:
             return texts
         refuse_renamed_fields(_SOURCE, list(chain.from_iterable(alike)), reading)
         for positions in alike.values():
-            table = records.as_table(_SOURCE, [documents[position] for position in positions])
-            if not table.fields:  # an empty record is an empty text
-                continue
-            lacking = [field for field in reading.text_columns if not has_fields(table.fields, [field])]
-            if len(lacking) < len(reading.text_columns):  # as in a file, where other rows would have them
-                table = replace(table, fields=table.fields + lacking)
-            table = replace(table, has_own_fields=False)  # which were checked above, for all records at once
-            try:
-                opened = open_documents(Dataset(), label=False, reading=reading, table=table)
-            except DataError:  # whose remedy is a flag
-                raise _unknown_text_field(positions[0], table.fields, reading.text_columns) from None
-            for position, document in zip(positions, opened.documents, strict=True):
-                texts[position] = document.text
+            for position, text in zip(positions, self._texts_of_records(documents, positions), strict=True):
+                texts[position] = text
         return texts
+
+    def _texts_of_records(self, documents: list[Any], positions: list[int]) -> list[str]:
+        """The texts of the documents at these positions, which are records with the same keys."""
+        reading = self._model.reading
+        table = records.as_table(_SOURCE, [documents[position] for position in positions])
+        if not table.fields:
+            return [""] * len(positions)
+        if labelstudio.are_annotations(table.fields) and len(positions) > 1:  # a table would merge those of one id
+            return [self._texts_of_records(documents, [position])[0] for position in positions]
+        lacking = [field for field in reading.text_columns if not has_fields(table.fields, [field])]
+        if len(lacking) < len(reading.text_columns):  # as in a file, where other rows would have them
+            table = replace(table, fields=table.fields + lacking)
+        table = replace(table, has_own_fields=False)  # which were checked for all records at once
+        try:
+            opened = open_documents(Dataset(), label=False, reading=reading, table=table)
+        except DataError:  # whose remedy is a flag
+            raise _unknown_text_field(positions[0], table.fields, reading.text_columns) from None
+        return [document.text for document in islice(opened.documents, len(positions))]
 
 
 def _unknown_text_field(position: int, fields: list[str], trained: tuple[str, ...]) -> DataError:

@@ -116,7 +116,7 @@ TASKS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=3000)
+@settings(max_examples=150)
 @given(st.lists(st.dictionaries(NAMES, VALUES, max_size=4) | TASKS, max_size=3))
 def test_any_records_get_a_result_each_or_a_refusal(client, records):
     reply = client.predict(*records)

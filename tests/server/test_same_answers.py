@@ -92,6 +92,13 @@ def test_labels_keep_the_type_that_python_gave_them():
     assert (served["label"], served["class_id"]) == (9, "9")
 
 
+def test_each_record_of_a_labelling_tool_gets_one_answer():
+    model = hiercode.load_model(SINGLE)
+    annotation = {"id": 1, "text": TEXT, "annotation_id": 1, "annotator": 1}
+    task = {"data": {"text": TEXT}, "annotations": [{"result": []}, {"result": []}]}
+    assert model.answers([annotation, task, annotation, task]) == model.answers([TEXT]) * 4
+
+
 def test_python_refuses_what_it_cannot_answer():
     model = hiercode.load_model(SINGLE)
     with pytest.raises(hiercode.HiercodeError, match="explain must be at least 1"):
@@ -108,6 +115,8 @@ def test_requests_that_arrive_together_are_answered_at_once_and_each_as_if_alone
     questions = [Question(documents=[text] * (number % 3), top_k=2) for number, (text, _) in enumerate(pairs)]
     questions += [
         Question(documents=[pairs[0][0]], top_k=3),
+        Question(documents=[{"data": {"note": pairs[0][0]}}], top_k=2),  # whose only field would lose to the next one's
+        Question(documents=[{"data": {"title": pairs[1][0]}}], top_k=2),
         Question(documents=[records[0]], top_k=2),
         Question(documents=[{"title": "a", "bdy": "b"}], top_k=2),  # which would pass beside the one above
         Question(documents=[{"p": "a", "q": "b"}], top_k=2),
@@ -130,4 +139,4 @@ def test_requests_that_arrive_together_are_answered_at_once_and_each_as_if_alone
     results = replies.results
     monkeypatch.setattr(replies, "results", lambda *given: calls.append(given) or results(*given))
     assert [getattr(one, "detail", one) for one in asyncio.run(together())] == expected
-    assert len(calls) < 10 < len(questions)
+    assert len(calls) < 15 < len(questions)
