@@ -10,6 +10,7 @@ from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import Any
 
 from hiercode.features.encoded import Encoded
 from hiercode.server import replies
@@ -46,6 +47,8 @@ class Answering:
             return await asyncio.wrap_future(self._for_large.submit(replies.results, served, question))
         if question.explain or isinstance(served.model.featuriser, Encoded):  # slow even for a short text
             return await asyncio.wrap_future(self._for_small.submit(replies.results, served, question))
+        if any(map(_is_nested, question.documents)):  # its inner fields would be read along with other requests'
+            return replies.results(served, question)
         return await self._in_batch(served, question)
 
     async def _in_batch(self, served: Served, question: Question) -> list[Result]:
@@ -68,3 +71,7 @@ class Answering:
         together = batch.questions[0].model_copy(update={"documents": documents})
         results = iter(replies.results(batch.served, together))
         return [list(islice(results, len(question.documents))) for question in batch.questions]
+
+
+def _is_nested(document: str | dict[str, Any]) -> bool:
+    return isinstance(document, dict) and any(isinstance(value, dict | list) for value in document.values())

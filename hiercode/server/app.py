@@ -14,7 +14,7 @@ from hiercode.server import replies
 from hiercode.server.answering import Answering
 from hiercode.server.guard import HEALTH, Access, Guard
 from hiercode.server.metrics import MEDIA_TYPE, Metrics
-from hiercode.server.requests import Question, parse_question, read_body
+from hiercode.server.requests import Question, read_question
 from hiercode.server.watching import Served, WatchedModel
 
 _REFUSALS = {
@@ -76,9 +76,9 @@ def create_app(watched: WatchedModel, access: Access) -> FastAPI:
     )
     async def predict(request: Request) -> Response:
         """Give each document its labels."""
-        body = await read_body(request)
+        question, body_bytes = await read_question(request)
         served = watched.current
-        results = await answering.results(served, parse_question(body), len(body))
+        results = await answering.results(served, question, body_bytes)
         metrics.count_documents(results)
         return _json(replies.Prediction(model=served.checksum, results=results))
 

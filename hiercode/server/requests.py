@@ -1,5 +1,6 @@
 """The body of a request, and its limits, which docs/reference/limits.md lists."""
 
+import asyncio
 from typing import Any
 
 import pydantic_core
@@ -22,6 +23,7 @@ MAX_LABELS = 100_000  # documents × top_k
 MAX_EXPLAINED_LABELS = 5000
 MAX_EXPLAINED_BYTES = 4 * 2**20  # the body × top_k, as a text is read again for each of its labels
 
+_BYTES_WORTH_A_THREAD = 2**16  # checking more than this would hold up other requests
 _DOCUMENT_SCHEMA: Any = {
     "anyOf": [{"type": "string", "maxLength": MAX_CHARACTERS}, {"type": "object", "maxProperties": MAX_FIELDS}]
 }
@@ -51,7 +53,15 @@ class Question(BaseModel):
         return len(self.documents) * (self.top_k or 1)
 
 
-async def read_body(request: Request) -> bytes:
+async def read_question(request: Request) -> tuple[Question, int]:
+    """Return what a request asks, and its body's size. A refusal names the cause, and quotes no text."""
+    body = await _read_body(request)
+    if len(body) > _BYTES_WORTH_A_THREAD:
+        return await asyncio.to_thread(_parse_question, body), len(body)
+    return _parse_question(body), len(body)
+
+
+async def _read_body(request: Request) -> bytes:
     """Return the body, unless its type is wrong or it is too large, which shows before it is all here."""
     # A page of another site can have a browser post a form or plain text, but not JSON.
     media_type = request.headers.get("content-type", "").partition(";")[0]
@@ -75,8 +85,7 @@ def _check_size(size: int) -> None:
         raise HTTPException(413, f"The body is over {MAX_BODY_BYTES:,} bytes, the limit. Send fewer documents at once.")
 
 
-def parse_question(body: bytes) -> Question:
-    """Return what a body asks, or raise an error that names the cause and quotes no text."""
+def _parse_question(body: bytes) -> Question:
     try:
         question = Question.model_validate(_parse_json(body))
     except ValidationError as error:
