@@ -32,7 +32,7 @@ _CLASSES_NAMED = 10
 
 class Train(Experiment):
     name = "train"
-    version = 3
+    version = 4
     files = ("metrics", "trials", "model")
     scores = (Scores("metrics", ("documents", "metric"), ("value",)),)
     keeps_history = False

@@ -27,7 +27,7 @@ from hiercode.selection import cost
 from hiercode.selection.fitting import fit_recipe, path_decision
 from hiercode.selection.options import encoder_for
 from hiercode.selection.path_tuning import calibrated_paths
-from hiercode.selection.plan import search_plan
+from hiercode.selection.plan import plain_recipe
 from hiercode.selection.recipe import Recipe
 from hiercode.selection.trainingset import TrainingSet
 
@@ -113,11 +113,11 @@ def _queue_of(corpus: Corpus, suspects: list[Suspect]) -> Rows:
 
 
 def audit_recipe(training: TrainingSet, asked: ModelOptions) -> Recipe:
-    """That of `train`'s first trial, on rich terms where those are affordable."""
+    """The plain recipe, on rich terms where those are affordable."""
     shape = training.shape
     asked = replace(asked, head=None, code=None, code_parameters={}, m=None, decoder=None)
-    plain = search_plan(asked, shape).first
-    rich = search_plan(replace(asked, terms=asked.terms or "rich"), shape).first
+    plain = plain_recipe(asked, shape)
+    rich = plain_recipe(replace(asked, terms=asked.terms or "rich"), shape)
     recipe = rich if shape.affords(rich, plain) else replace(plain, counting="sublinear")
     return replace(recipe, encoder_weight=1.0 if asked.encoder else 0.0)
 

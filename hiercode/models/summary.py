@@ -32,6 +32,8 @@ def _features(recipe: Recipe) -> str:
         parts.append("encoder" if recipe.encoder_weight == 1 else f"encoder x{recipe.encoder_weight:g}")
     if recipe.names:
         parts.append("names" if recipe.names == NAME_WEIGHT else f"names x{recipe.names / NAME_WEIGHT:g}")
+    if recipe.centroids:
+        parts.append("centroids")
     if recipe.scaled:
         parts.append("scaled")
     return ", ".join(parts)

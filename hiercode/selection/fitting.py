@@ -17,16 +17,17 @@ from hiercode.features.matrices import stacked
 from hiercode.features.source import Documents, FeatureSource, Featuriser
 from hiercode.heads.head import Head, HeadOptions, Task, Variant
 from hiercode.heads.scores import Scores
-from hiercode.selection.recipe import Recipe
+from hiercode.selection.recipe import NAME_WEIGHT, Recipe
 from hiercode.selection.trainingset import TrainingSet
 from hiercode.svm.fitting import SvmTrainer
-from hiercode.svm.names import Names
+from hiercode.svm.names import UNSEEN_WEIGHT, Names
 from hiercode.svm.problems import LabelWeights
 from hiercode.svm.solvers import svm_solver
 
 # Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.
 NEGLIGIBLE_WEIGHT = 0.001
 NEGLIGIBLE_IF_LARGE = 0.02
+_UNSEEN_HEAD_START = 0.4  # over other names, where the other classes have one document each
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def _task(training: TrainingSet, recipe: Recipe, rows: Array | None, trainer: Sv
         recipe.code, recipe.m, overrides.design, overrides.matrix, recipe.decoder, recipe.share, recipe.code_parameters
     )
     scheme = overrides.scheme or recipe.scheme_per_svm(featuriser)
-    name_evidence = Names(name_count, recipe.names)
+    name_evidence = Names(name_count, recipe.names, _unseen_weight(training, recipe), recipe.centroids)
     return featuriser, Task(training.tree, features, labels, groups, trainer, options, scheme, name_evidence, weights)
 
 
@@ -132,6 +133,15 @@ def _balancing(labels: Matrix, name_count: int) -> LabelWeights | None:
     mean_size = labels.shape[0] / max(np.count_nonzero(sizes), 1)
     of_documents = labels @ (mean_size / np.maximum(sizes, 1))
     return LabelWeights.of(np.append(of_documents, np.ones(name_count)), labels)
+
+
+def _unseen_weight(training: TrainingSet, recipe: Recipe) -> float:
+    """The weight of the name of a class without documents. The more the other classes have, the more it needs."""
+    if training.shape.is_multilabel or not training.shape.has_few_labels:
+        return UNSEEN_WEIGHT
+    sizes = training.label_sizes[training.label_sizes > 0]
+    head_start = _UNSEEN_HEAD_START * float(np.sqrt(np.median(sizes)))
+    return min(max(recipe.names, NAME_WEIGHT) + head_start, UNSEEN_WEIGHT)
 
 
 def _used_names(training: TrainingSet, recipe: Recipe) -> Array:

@@ -2,7 +2,7 @@
 
 No one recipe wins on every corpus. Starting from scikit-learn's defaults, each step changes one thing and is kept if it
 scores better. Steps that do not depend on costly features come first. A large problem starts from the tree code, which
-is far cheaper, and tries another code last.
+is far cheaper, and tries another code last. Few labels have a plan of their own, in `few_labels.py`.
 """
 
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from hiercode.config.schema import RecipeOptions
 from hiercode.core.errors import ConfigError, some, suggest
 from hiercode.heads import HEADS
 from hiercode.heads.coding_matrix import CodingMatrix
+from hiercode.selection.few_labels import sound_recipe, ways_out
 from hiercode.selection.recipe import IDF, NAME_WEIGHT, Recipe
 from hiercode.selection.shape import Shape
 
@@ -57,10 +58,18 @@ def _starting_code(asked: RecipeOptions, usual_code: str) -> str | None:
     return usual_code
 
 
+def plain_recipe(asked: RecipeOptions, shape: Shape) -> Recipe:
+    """The starting recipe, with the code that suits the size of the problem."""
+    return starting_recipe(asked, shape, "tree" if shape.starts_with_tree else "one-vs-rest")
+
+
 def search_plan(asked: RecipeOptions, shape: Shape, can_validate: bool = True) -> SearchPlan:
-    first = starting_recipe(asked, shape, "tree" if shape.starts_with_tree else "one-vs-rest")
+    first = plain_recipe(asked, shape)
+    if shape.has_few_labels:
+        first = sound_recipe(first, asked, shape)
     if can_validate and shape.documents:
-        steps = ([change for change in step if _suits_head(change, asked)] for step in _steps(asked, shape))
+        all_steps = ways_out(first, asked, shape) if shape.has_few_labels else _steps(asked, shape)
+        steps = ([change for change in step if _suits_head(change, asked)] for step in all_steps)
         return SearchPlan(first, [step for step in steps if step])
 
     # With a document a class or none, an encoder and names are most of what there is to go by.

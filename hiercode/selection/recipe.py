@@ -37,6 +37,7 @@ class Recipe:
     solver: SolverName = "lanes"
     encoder_weight: float = 0  # 0 leaves the encoder out
     names: float = 0  # their weight; 0 uses only those of the classes that have no documents
+    centroids: float = 0  # the weight of each SVM's bias toward the means of its sides
     head: str | None = None  # a key of HEADS; None takes the one that suits the code and the data
     scaled: bool = False  # whether ready-made features are brought to one scale
     balanced: bool = False  # whether each class weighs the same, however few its documents
@@ -103,8 +104,9 @@ class Recipe:
         for name in ("head", "decoder", "share"):
             if entries[name] is None:
                 del entries[name]
-        if not self.code_parameters:
-            del entries["code_parameters"]
+        for name in ("code_parameters", "centroids"):
+            if not entries[name]:
+                del entries[name]
         return entries | (thresholds._asdict() if thresholds else {})
 
     @classmethod

@@ -1,7 +1,9 @@
 """The search for a recipe: try each step of a plan, keep what helps, and score the result without flattery."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,10 @@ from hiercode.selection.shape import Shape
 from hiercode.selection.validation import Trial, Validator
 
 _TIE_BREAK = 1e-12
+_STANDARD_ERRORS = 2.0
+
+Rule = Callable[[list[Trial], Array], Array]
+"""Returns the trial to keep for each column of the merits, which are trials × sets of documents."""
 
 
 class Choice(NamedTuple):
@@ -31,6 +37,11 @@ def choose_recipe(
     def rating(trial: Trial) -> float:
         return trial.merit(validator.metric) + _head_start(trial.recipe, validator.noise)
 
+    def is_better(trial: Trial, best: Trial) -> bool:
+        if shape.has_few_labels:
+            return trial.merit(validator.metric) - best.merit(validator.metric) > _clear_lead(trial, best)
+        return rating(trial) > rating(best)
+
     best = validate(plan.first)
     trials = [best]
     for step in plan.steps:
@@ -39,13 +50,35 @@ def choose_recipe(
             if not shape.affords(recipe, plan.first) or any(trial.recipe == recipe for trial in trials):
                 continue
             trials.append(validate(recipe))
-            if rating(trials[-1]) > rating(best):
+            if is_better(trials[-1], best):
                 best = trials[-1]
                 break
 
+    rule: Rule = _kept_on_clear_leads if shape.has_few_labels else partial(_kept, noise=validator.noise)
     merits = np.array([[trial.merit(validator.metric)] for trial in trials])
-    (kept,) = _kept(trials, merits, validator.noise)
-    return Choice(trials, trials[kept], _honest_scores(trials, kept, validator.noise))
+    (kept,) = rule(trials, merits)
+    return Choice(trials, trials[kept], _honest_scores(trials, kept, rule))
+
+
+def _clear_lead(trial: Trial, rival: Trial) -> float:
+    """The lead over a rival that luck would seldom give, by a paired bootstrap of the validation documents."""
+    if not (trial.replay and rival.replay) or len(trial.replay.merits) < 2:
+        return math.inf
+    if trial.recipe.balanced and trial.recipe == replace(rival.recipe, balanced=True):
+        return _TIE_BREAK  # the few gains of class weights in a rare class can never be a clear lead
+    leads = trial.replay.merits - rival.replay.merits  # resamples
+    return _STANDARD_ERRORS * float(leads.std(ddof=1)) + _TIE_BREAK
+
+
+def _kept_on_clear_leads(trials: list[Trial], merits: Array) -> Array:
+    """The rule for few labels: a trial takes the place of the one kept so far only if it clearly leads that."""
+    sets = np.arange(merits.shape[1])
+    kept = np.zeros(len(sets), dtype=np.intp)
+    for number in range(1, len(trials)):
+        needed_leads = np.array([_clear_lead(trials[number], rival) for rival in trials[:number]])
+        leads = merits[number] - merits[kept, sets]
+        kept = np.where(leads > needed_leads[kept], number, kept)
+    return kept
 
 
 def _head_start(recipe: Recipe, noise: float) -> float:
@@ -55,7 +88,7 @@ def _head_start(recipe: Recipe, noise: float) -> float:
 
 
 def _kept(trials: list[Trial], merits: Array, noise: float) -> Array:
-    """The trial to keep, for each column of `merits`, which is trials × sets of documents.
+    """The rule for many labels.
 
     The first stays unless the best leads it by more than luck would, or uses the encoder or names that were asked for,
     or class weights, whose few gains in a rare class can never be a large lead.
@@ -69,11 +102,11 @@ def _kept(trials: list[Trial], merits: Array, noise: float) -> Array:
     return np.where(leads >= needed_leads[best], best, 0)
 
 
-def _honest_scores(trials: list[Trial], kept: int, noise: float) -> dict[str, float]:
+def _honest_scores(trials: list[Trial], kept: int, rule: Rule) -> dict[str, float]:
     replays = [trial.replay for trial in trials if trial.replay]
     if not replays:
         return {}
-    choices = _kept(trials, np.array([replay.merits for replay in replays]), noise)  # one for each resample
+    choices = rule(trials, np.array([replay.merits for replay in replays]))  # one for each resample
     left_out_scores = np.array([replay.rechosen for replay in replays])  # trials × resamples × metrics
     rechosen = left_out_scores[choices, np.arange(len(choices))]
     return corrected(trials[kept].metrics, replays[kept].settled, rechosen)

@@ -95,6 +95,7 @@ class TrainingSet:
             is_described=len(names) > 1 and describes_its_classes(corpus.hierarchy),
             has_several_parents=bool(tree.other_parents),
             is_uneven=_is_uneven(sizes.values()),
+            is_mostly_chosen=corpus.is_chosen is not None and 2 * int(corpus.is_chosen.sum()) > len(corpus),
         )
         labels = codes.classes_at(tree, tree.leaves)
         ready_made = None if corpus.features is None else ReadyMade(corpus.features.shape[1])

@@ -66,8 +66,8 @@ def _solve_unit(shared: tuple[BinaryProblems, Solver, Keep[Kept]], blocks: list[
     for posed in problems.pose_unit(blocks):
         solution: Solution = solver.solve(posed)
         ensemble = solution.ensemble
-        if posed.name_bias is not None and isinstance(ensemble, LinearEnsemble):
-            ensemble = replace(ensemble, weights=ensemble.weights + posed.name_bias.astype(ensemble.weights.dtype))
+        if posed.bias is not None and isinstance(ensemble, LinearEnsemble):
+            ensemble = replace(ensemble, weights=ensemble.weights + posed.bias.astype(ensemble.weights.dtype))
         parts.append(keep(ensemble, posed.terms))
         unconverged += solution.unconverged
     return parts, unconverged

@@ -1,15 +1,15 @@
 """Class names as evidence: each is a training document, and each SVM is also biased toward the names on its side."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
+from hiercode.svm.centroids import CentroidProblems
 from hiercode.svm.problems import BinaryProblems, ProblemBlock
 
-_SAMPLED_DOCUMENTS = 200
 # For an SVM that has only names on its +1 side. Less, and its class is never predicted; more, and it crowds out others.
 UNSEEN_WEIGHT = 4.0
 
@@ -24,9 +24,13 @@ class Names:
 
     count: int
     weight: float
+    unseen_weight: float = UNSEEN_WEIGHT
+    centroid_weight: float = 0  # of a further bias toward each side's mean, in which a name counts as a document
 
     def around(self, problems: BinaryProblems) -> BinaryProblems:
         """The same problems, each with its bias toward the names."""
+        if self.centroid_weight:
+            problems = CentroidProblems(problems, self.centroid_weight)
         return _NamedProblems(problems, self) if self.count else problems
 
 
@@ -53,12 +57,12 @@ class _NamedProblems:
         is_name = rows >= self.features.shape[0] - self.names.count
         shares = _side_shares(posed.signs[is_name])  # names × problems
         has_documents = (posed.signs[~is_name] > 0).any(axis=0)  # problems
-        shares *= np.where(has_documents, self.names.weight, UNSEEN_WEIGHT) * _usual_lengths(posed)
+        shares *= np.where(has_documents, self.names.weight, self.names.unseen_weight) * posed.usual_divisors()
 
         names = posed.features[is_name]  # names × terms
         squares = names.power(2) if sparse.issparse(names) else names**2
         mean_squared_length = squares.sum() / max(is_name.sum(), 1)
-        return replace(posed, name_bias=names.T @ shares / (mean_squared_length or 1))
+        return posed.biased(names.T @ shares / (mean_squared_length or 1))
 
 
 def _side_shares(signs: Array) -> Array:
@@ -69,12 +73,3 @@ def _side_shares(signs: Array) -> Array:
         shares += sign * on_side / np.maximum(on_side.sum(axis=0), 1)
     has_both_sides = (shares > 0).any(axis=0) & (shares < 0).any(axis=0)
     return shares * has_both_sides
-
-
-def _usual_lengths(problems: ProblemBlock) -> Array | float:
-    """What each SVM's products are divided by, where it has term factors."""
-    if problems.factors is None or not problems.normalise:
-        return 1.0
-    step = 1 + len(problems.signs) // _SAMPLED_DOCUMENTS
-    sample = sparse.csr_matrix(problems.features[::step])
-    return np.sqrt(sample.power(2) @ problems.factors.T**2).mean(axis=0)

@@ -14,6 +14,8 @@ from hiercode.core.hierarchy import Hierarchy
 from hiercode.weighting.schemes import Scheme
 from hiercode.weighting.statistics import Cells, ColumnStatistics, TermStatistics
 
+_SAMPLED_DOCUMENTS = 200
+
 
 @dataclass(frozen=True)
 class ProblemBlock:
@@ -26,7 +28,7 @@ class ProblemBlock:
     weights: Array | None = None  # documents × problems: multiplies the cost of an error, as sample or class weight
     terms: Array | None = None  # where `features` keeps only some of all the terms: which
     documents: Array | None = None  # likewise for its rows
-    name_bias: Array | None = None  # terms × problems: added to a linear SVM's weights once they are fitted
+    bias: Array | None = None  # terms × problems: added to a linear SVM's weights once they are fitted
 
     def __len__(self) -> int:
         return self.signs.shape[1]
@@ -34,6 +36,18 @@ class ProblemBlock:
     def weighed_signs(self) -> Array:
         """The signs, with 0 for a document of no weight."""
         return self.signs if self.weights is None else np.where(self.weights > 0, self.signs, np.int8(0))
+
+    def biased(self, bias: Array) -> "ProblemBlock":
+        """The same, with this added to any bias that it has."""
+        return replace(self, bias=bias if self.bias is None else self.bias + bias)
+
+    def usual_divisors(self) -> Array | float:
+        """What each SVM's products are divided by, where it has term factors."""
+        if self.factors is None or not self.normalise:
+            return 1.0
+        step = 1 + len(self.signs) // _SAMPLED_DOCUMENTS
+        sample = sparse.csr_matrix(self.features[::step])
+        return np.sqrt(sample.power(2) @ self.factors.T**2).mean(axis=0)
 
 
 def constant_answers(signs: Array) -> Array:

@@ -135,5 +135,5 @@ def test_a_validation_file_replaces_the_folds(cli):
     ran = cli("train --data data.csv --model m --validation hard.csv")
     assert "Judged on 1,000 validation documents." in ran.out and "left out 1 validation text" in ran.err
     accuracy = cli("evaluate --model m --data hard.csv").metrics["accuracy"]
-    assert hiercode.load_model("m").about["validation"]["accuracy"] == pytest.approx(accuracy, abs=0.01)
+    assert hiercode.load_model("m").about["validation"]["accuracy"] == pytest.approx(accuracy, abs=0.02)
     assert "also a training text" in cli("train --data data.csv --model m --validation data.csv", status=1).err

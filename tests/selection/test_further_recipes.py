@@ -62,7 +62,7 @@ def test_the_summary_names_a_class_that_is_never_predicted_and_the_trivial_score
     words = [f"word{number}" for number in range(50)]
     rows = [f"{' '.join(rng.choices(words, k=8))},{'rare' if row < 5 else 'common'}\n" for row in range(500)]
     write("data.csv", "text,label\n" + "".join(rows))
-    said = cli("train --data data.csv --model m --terms words --metric accuracy").out
+    said = cli("train --data data.csv --model m --terms words --c 1 --metric accuracy").out
     assert any("class weights" in trial["C"] for trial in rows_of(".m.training/trials.csv"))
     assert "never predicted 1 class: rare" in said and "would score 0.9900" in said
 

@@ -6,6 +6,7 @@ import pytest
 import hiercode
 from hiercode.core.outcomes import Outcomes, Truth
 from hiercode.models.training import trainer
+from hiercode.selection import shape
 from hiercode.selection.optimism import Resamples, corrected
 
 DOCUMENTS = 60
@@ -46,6 +47,7 @@ def test_a_clear_winner_keeps_its_score():
 
 @pytest.mark.parametrize("labels_each", [1, 2])
 def test_train_reports_less_than_its_best_trial_on_random_labels(monkeypatch, labels_each):
+    monkeypatch.setattr(shape, "FEW_LABELS", 0)  # so that the best trial is kept, as with many labels
     choices = []
     choose = trainer.choose_recipe
     monkeypatch.setattr(trainer, "choose_recipe", lambda *given: choices.append(choose(*given)) or choices[-1])

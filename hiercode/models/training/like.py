@@ -101,6 +101,8 @@ def _inherited_options(model: Model, asked: ModelOptions) -> dict[str, Any]:
 
 def _recipe_fields(recipe: Recipe, asked: ModelOptions) -> dict[str, Any]:
     fields: dict[str, Any] = {"lead_weight": recipe.lead_weight}
+    if recipe.centroids and asked.labels != "multi" and asked.head in (None, recipe.head):
+        fields["centroids"] = recipe.centroids
     if asked.terms in (None, recipe.terms):  # other terms are counted as they would be without --like
         fields["counting"] = recipe.counting
     if asked.names is not False and (recipe.names or asked.names):
