@@ -217,6 +217,13 @@ def group_numbers(keys: Iterable[Hashable]) -> Array:
     return np.array(numbers, dtype=np.intp)
 
 
+def text_groups(texts: Iterable[str]) -> Array:
+    """The same for texts, of which it keeps only a hash of 64 bits. A clash would merely keep two groups together."""
+    hashes = np.fromiter(map(hash, texts), dtype=np.int64)
+    _, first_rows, positions = np.unique(hashes, return_index=True, return_inverse=True)
+    return np.where(hashes == hash(""), np.arange(len(hashes)), first_rows[positions])
+
+
 def feature_groups(features: Matrix) -> Array:
     """Return, for each document, the first row with the same features. A row of zeros is a group of its own."""
     if isinstance(features, np.ndarray):

@@ -1,6 +1,7 @@
 """Scores of predictions against the truth."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -61,15 +62,12 @@ def closure_sizes(truths: LabelSets, guesses: LabelSets) -> Array:
 def label_mask(label_sets: LabelSets, labels: Sequence[ClassPath]) -> Matrix:
     """A sparse mask, documents × these labels."""
     column_of = {label: column for column, label in enumerate(labels)}
-    rows = []
-    columns = []
-    for row, label_set in enumerate(label_sets):
-        for label in label_set:
-            if label in column_of:
-                rows.append(row)
-                columns.append(column_of[label])
-    cells = np.array([rows, columns], dtype=np.int32)
-    return sparse.csr_matrix((np.ones(len(rows), dtype=bool), tuple(cells)), shape=(len(label_sets), len(labels)))
+    sizes = np.fromiter(map(len, label_sets), dtype=np.intp)
+    rows = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    columns = np.fromiter((column_of.get(label, -1) for label in chain.from_iterable(label_sets)), dtype=np.int32)
+    is_listed = columns >= 0
+    cells = rows[is_listed], columns[is_listed]
+    return sparse.csr_matrix((np.ones(is_listed.sum(), dtype=bool), cells), shape=(len(label_sets), len(labels)))
 
 
 def label_confusion(truths: LabelSets, guesses: LabelSets, labels: Sequence[ClassPath]) -> Array:

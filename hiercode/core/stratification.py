@@ -9,7 +9,6 @@ Groups with the same size and labels are of one *kind*, and are placed in bulk.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -39,8 +38,15 @@ class Stratifier:
         kinds = counts[examples]  # kinds × labels
         weighted = kinds.data * weights[kinds.indices]
         self._priority = np.maximum.reduceat(kinds.data * weighted, kinds.indptr[:-1])  # by kind
-        entries = list(zip(kinds.indices.tolist(), kinds.data.tolist(), weighted.tolist(), strict=True))
-        self._entries_of_kind = [entries[start:end] for start, end in pairwise(kinds.indptr.tolist())]
+        # Unlike arrays, these give Python's own numbers; unlike lists, they hold no object for each.
+        self._starts = kinds.indptr.data
+        self._entry_parts = kinds.indices.data, kinds.data.data, weighted.data
+
+    def _entries_of(self, kind: int) -> list[tuple[int, int, float]]:
+        """As `_place` takes them."""
+        span = slice(self._starts[kind], self._starts[kind + 1])
+        labels, counts, weighted = self._entry_parts
+        return list(zip(labels[span], counts[span], weighted[span], strict=True))
 
     def into_folds(self, folds: int, random: np.random.Generator) -> Array:
         """Return each group's fold."""
@@ -62,9 +68,9 @@ class Stratifier:
         folds = range(len(shares))
         priority = self._priority * random.uniform(1, JITTER, len(self._priority))
         lacking = wanted.tolist()  # plain lists: on a few numbers at a time, they are far faster than arrays
-        taken: list[list[int]] = [[]] * len(priority)  # kinds × folds, in groups
-        for kind in np.argsort(-priority, kind="stable").tolist():
-            taken[kind] = _place(self._groups_of_kind[kind], self._entries_of_kind[kind], lacking, shares)
+        taken = np.empty((len(priority), len(shares)), dtype=np.intp)  # kinds × folds, in groups
+        for kind in np.argsort(-priority, kind="stable").data:
+            taken[kind] = _place(self._groups_of_kind[kind], self._entries_of(kind), lacking, shares)
 
         shuffled = random.permutation(len(self._kind_of_group))
         by_kind = shuffled[np.argsort(self._kind_of_group[shuffled], kind="stable")]

@@ -6,14 +6,17 @@ from collections.abc import Collection
 import numpy as np
 
 from hiercode.core.hierarchy import FIRST_PARENTS_ONLY, ClassPath, OtherParents, overlaps
-from hiercode.core.metrics import LOSSES, TOP_LABELS, LabelSets
+from hiercode.core.metrics import LOSSES, RANKING_METRICS, TOP_LABELS, LabelSets
 from hiercode.core.outcomes import NO_CLASS, Outcomes, Truth
 
 _CANDIDATES = 200
+_WON_BY_SHORT_ANSWERS = {"micro_f1", "hamming_loss", *RANKING_METRICS}
 
 
-def constant_answers(truths: LabelSets, is_multilabel: bool) -> list[tuple[ClassPath, ...]]:
-    """The commonest answer, and the best for each of the other metrics."""
+def constant_answers(
+    truths: LabelSets, is_multilabel: bool, is_recall_wanted: bool = True
+) -> list[tuple[ClassPath, ...]]:
+    """The commonest answer, and the best for each of the other metrics. That for recall is long, and slow to score."""
     by_size = _by_size(truths)
     labels = tuple(label for label, _ in by_size)
     sizes = np.array([size for _, size in by_size])
@@ -21,7 +24,8 @@ def constant_answers(truths: LabelSets, is_multilabel: bool) -> list[tuple[Class
     if is_multilabel:
         on_most_documents = labels[: (2 * sizes > len(truths)).sum()]
         micro_f1 = sizes.cumsum() / (sizes.sum() + len(truths) * np.arange(1, len(sizes) + 1))
-        return [commonest, on_most_documents, labels[: micro_f1.argmax() + 1], labels[:_CANDIDATES]]
+        short_answers = [commonest, on_most_documents, labels[: micro_f1.argmax() + 1]]
+        return [*short_answers, labels[:_CANDIDATES]] if is_recall_wanted else short_answers
 
     # The answer with the best Jaccard is often an inner class. It is sought among the largest subtrees.
     below: Counter[ClassPath] = Counter()
@@ -45,7 +49,7 @@ def best_constant_scores(
 
     It is scored on those, or else on the `tested` ones. Macro F1 and Hamming loss run over `labels` and the true ones.
     """
-    answers = constant_answers(truths, is_multilabel)
+    answers = constant_answers(truths, is_multilabel, is_recall_wanted=not set(metrics) <= _WON_BY_SHORT_ANSWERS)
     by_size = [label for label, _ in _by_size(truths)]
 
     def scores_on(label_sets: LabelSets) -> list[dict[str, float]]:

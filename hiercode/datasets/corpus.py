@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import DataError
-from hiercode.core.folds import feature_groups, group_numbers
+from hiercode.core.folds import feature_groups, group_numbers, text_groups
 from hiercode.core.hierarchy import ClassPath, Hierarchy, OtherParents, deepest
 from hiercode.core.metrics import label_mask
 from hiercode.datasets.reading import UNSETTLED, Reading
@@ -57,6 +58,9 @@ class Corpus:
         """Drop each label that stands beside its descendant, to which it adds nothing. By default all parents count."""
         if other_parents is None:
             other_parents = self.hierarchy.other_parents
+        used = set(chain.from_iterable(self.labels))
+        if len(deepest(used, other_parents)) == len(used):  # no label is above any other
+            return self
         reduced = [deepest(labels, other_parents) if len(labels) > 1 else labels for labels in self.labels]
         return replace(self, labels=reduced)
 
@@ -87,7 +91,7 @@ class Corpus:
 
     def _copies(self) -> Array:
         if self.features is None:
-            return group_numbers(map(comparable, self.texts))
+            return text_groups(map(comparable, self.texts))
         return feature_groups(self.features)
 
     def shares_group_with(self, other: "Corpus") -> Array:
@@ -129,7 +133,7 @@ class Corpus:
 
     def label_sizes(self) -> Counter[ClassPath]:
         """Count the documents of each label."""
-        return Counter(label for labels in self.labels for label in labels)
+        return Counter(chain.from_iterable(self.labels))
 
     def take(self, rows: Array) -> "Corpus":
         """Select documents by row numbers or by a mask."""

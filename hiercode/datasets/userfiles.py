@@ -19,6 +19,7 @@ from hiercode.datasets.inherited import NOTHING_INHERITED, InheritedClasses
 from hiercode.datasets.labels.classes import ClassFinder, Spellings, exact
 from hiercode.datasets.labels.labelledfile import LabelledFile, NoLabelsError, read_labelled_file
 from hiercode.datasets.labels.spelling import with_spellings
+from hiercode.datasets.labels.written import map_shared
 from hiercode.datasets.reading import UNSETTLED, Reading
 from hiercode.datasets.taxonomy import read_taxonomy
 from hiercode.runtime.notices import data_changed, notice
@@ -184,23 +185,24 @@ def _check_has_two_classes(corpus: Corpus) -> None:
 
 def _to_corpus(file: LabelledFile, finder: ClassFinder, unlabelled_is_valid: bool) -> Corpus:
     source = file.table.source
-    is_chosen = np.array([queue.is_chosen(document.reason) for document in file.documents])
+    documents = file.documents
+    is_chosen = np.array(list(map(queue.is_chosen, documents.reasons)))
     reading = file.reading
     if queue.came_from_a_queue(file.table.fields) and "text_columns" not in reading.asked:
         reading = replace(reading, text_columns=())  # its `text` joins fields that later input still has apart
     corpus = Corpus(
         source,
-        ids=[document.id for document in file.documents],
-        texts=[document.text for document in file.documents],
+        ids=documents.ids,
+        texts=documents.texts,
         labels=_classes_of_documents(file, finder),
         hierarchy=finder.tree,
         features=file.features,
         reading=reading,
-        places=[document.place for document in file.documents],
-        group_keys=[document.group for document in file.documents] if file.reading.group_column else [],
+        places=documents.places,
+        group_keys=documents.groups if file.reading.group_column else [],
         is_chosen=is_chosen if is_chosen.any() else None,
     )
-    empty = [document.place for document in file.documents if not document.text]
+    empty = [place for place, text in zip(documents.places, documents.texts, strict=True) if not text]
     if empty and file.features is None:
         notice(f"{source}: {counted(len(empty), 'row')} with empty text, kept ({some(empty)}).")
     corpus = _with_unlabelled_settled(corpus, unlabelled_is_valid)
@@ -223,32 +225,29 @@ def _with_unlabelled_settled(corpus: Corpus, unlabelled_is_valid: bool) -> Corpu
 
 
 def _classes_of_documents(file: LabelledFile, finder: ClassFinder) -> list[tuple[ClassPath, ...]]:
-    source = file.table.source
     unambiguous = {path: finder.settle(path) for path in file.first_places if len(finder.matches(path)) < 2}
-    finder.report_spellings(source)
+    finder.report_spellings(file.table.source)
 
-    labels = []
-    classes_of: dict[tuple[ClassPath, ...], tuple[ClassPath, ...]] = {}  # most rows repeat the labels of another
-    for document, paths in zip(file.documents, file.labels.paths, strict=True):
-        written = tuple(paths)
-        if written not in classes_of:
-            classes = set()
-            for path in paths:
-                if path in unambiguous:
-                    classes.add(unambiguous[path])
-                else:
-                    classes.add(_class_by_listed_parent(f"{source}, {document.place}", path, paths, finder))
-            classes_of[written] = tuple(sorted(classes))
-        labels.append(classes_of[written])
-    return labels
+    def classes_of(paths: list[ClassPath]) -> tuple[ClassPath, ...]:
+        classes = set()
+        for path in paths:
+            classes.add(
+                unambiguous[path] if path in unambiguous else _class_by_listed_parent(file, path, paths, finder)
+            )
+        return tuple(sorted(classes))
+
+    return map_shared(classes_of, file.labels.paths)
 
 
-def _class_by_listed_parent(place: str, path: ClassPath, row: list[ClassPath], finder: ClassFinder) -> ClassPath:
+def _class_by_listed_parent(
+    file: LabelledFile, path: ClassPath, row: list[ClassPath], finder: ClassFinder
+) -> ClassPath:
     """Of several classes with one name, return the one whose ancestors the row lists too."""
     listed = {match for label in row for match in finder.matches(label)}
     candidates = finder.matches(path)
     likely = [candidate for candidate in candidates if closure([candidate[:-1]]) <= listed]
     if len(likely) != 1:
+        place = f"{file.table.source}, {file.documents.places[file.labels.paths.index(row)]}"
         raise DataError(
             f"{place}: '{'/'.join(path)}' could be several classes: {some(map(finder.tree.name, candidates))}. "
             "Write the label as its whole path, or as its id."

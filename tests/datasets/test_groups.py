@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import hiercode
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import ConfigError, DataError
+from hiercode.core.folds import text_groups
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.load import load_corpus, load_validation
@@ -156,3 +157,9 @@ def test_from_python_groups_keep_validation_honest():
     assert accuracy(records, group_column="who") < 0.7
     with pytest.raises(DataError, match="300 documents and 2 values"):
         accuracy(texts, groups=[1, 2])
+
+
+@given(st.lists(st.sampled_from(["", "a", "b", "ab", "é"])))
+def test_texts_are_grouped_by_their_hashes_as_by_themselves(texts):
+    expected = [texts.index(text) if text else row for row, text in enumerate(texts)]
+    assert text_groups(iter(texts)).tolist() == expected

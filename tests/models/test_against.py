@@ -13,6 +13,7 @@ import pytest
 from conftest import documents, rows_of, write
 
 import hiercode
+from hiercode.runtime.textfiles import standard_input
 
 FIXED = "--terms words --c 1 --code one-vs-rest"
 GUARDED = f"train --data data.csv --model m {FIXED} --no-worse-on test.csv"
@@ -76,8 +77,10 @@ def test_the_interval_is_that_of_paired_differences_whatever_the_copies(cli, tes
 
 def test_a_model_against_itself_differs_by_nothing(cli, test_rows, monkeypatch):
     trained(noisy(10, 0), "new")
+    standard_input.cache_clear()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("test.csv").read_bytes())))
     found = table(cli("evaluate --model new --against new --data - --precision 0.5"))
+    standard_input.cache_clear()
     assert "coverage" in found and all(row["low"] == row["high"] == 0 for row in found.values())
 
 

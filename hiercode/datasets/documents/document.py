@@ -166,11 +166,14 @@ def _documents(
     keeps_cells: bool,
     reason_of: Callable[[Row], str] | None,
 ) -> Iterator[Document]:
+    shared_labels: dict[str, list[Cell | Nested]] = {}  # most rows repeat the label cell of another
     for position, row in rows:
         cells = row.cells
         given_id = unescape_cell(text_of(row, fields.id)) if fields.id else ""
         text = document_text([cells.get(field, "") for field in fields.text], reading)
         labels = [cells[field] if field in cells else nested_cell(cells, field) for field in fields.label]
+        if len(labels) == 1 and type(labels[0]) is str:
+            labels = shared_labels.setdefault(labels[0], labels)
         group = text_of(row, fields.group) if fields.group else ""
         lacks_text = not text and bool(fields.text) and cells.keys().isdisjoint(fields.text)
         kept_cells = cells if keeps_cells else None

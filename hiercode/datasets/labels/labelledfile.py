@@ -13,7 +13,8 @@ from hiercode.core.errors import DataError, counted, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.ambiguity import excerpt
 from hiercode.datasets.documents import queue
-from hiercode.datasets.documents.document import Document, open_documents
+from hiercode.datasets.documents.columnar import DocumentColumns
+from hiercode.datasets.documents.document import open_documents
 from hiercode.datasets.documents.features import parse_libsvm, read_features, with_width
 from hiercode.datasets.documents.fields import Fields
 from hiercode.datasets.documents.several import open_each
@@ -39,7 +40,7 @@ class NoLabelsError(DataError):
 @dataclass(frozen=True)
 class LabelledFile:
     table: Table
-    documents: list[Document]
+    documents: DocumentColumns
     labels: WrittenLabels
     features: Matrix | None
     reading: Reading
@@ -48,9 +49,9 @@ class LabelledFile:
     def first_places(self) -> dict[ClassPath, str]:
         """Where each label first occurs."""
         places: dict[ClassPath, str] = {}
-        for document, paths in zip(self.documents, self.labels.paths, strict=True):
+        for place, paths in zip(self.documents.places, self.labels.paths, strict=True):
             for path in paths:
-                places.setdefault(path, document.place)
+                places.setdefault(path, place)
         return places
 
 
@@ -118,14 +119,14 @@ def _read_part(dataset: Dataset, reading: Reading, table: Table | None, as_is: b
         dataset, text=dataset.features is None, reading=reading, table=table, keeps_cells=as_is, keeps_waiting=as_is
     )
     source = opened.table.source
-    documents = _without_spreadsheet_errors(source, list(opened.documents), as_is)
+    documents = _without_spreadsheet_errors(source, DocumentColumns(opened.documents), as_is)
     if not opened.counts.read and not queue.is_queue(opened.table.fields):
         raise DataError(f"{source} is empty: it has no documents. Give a file with a row per document.")
     _refuse_fragments(source, documents)
     return _Part(LabelCells(opened.table, opened.fields.label, documents, dataset), opened.fields, opened.counts.read)
 
 
-def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | None) -> tuple[list[Document], Labels]:
+def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | None) -> tuple[DocumentColumns, Labels]:
     """Return the documents of all files and their paths, with those on several rows settled as `how` says."""
     table, _, documents, dataset = parts[0].cells
     # Equal features may well be different documents.
@@ -138,7 +139,7 @@ def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | No
 
     tables = [part.cells.table for part in parts]
     names = _short_names(tables)
-    documents = []
+    renamed = []
     paths: Labels = []
     for part, own_labels, name in zip(parts, labels, names, strict=True):
         own, own_paths = part.cells.documents, own_labels.paths
@@ -146,9 +147,10 @@ def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | No
             own, own_paths = _settled_rows([part], [own_labels], how)
         for document in own:
             own_id = document.id if part.fields.id else f"{name}:{document.id}"
-            documents.append(document._replace(place=f"{document.place} of {name}", id=own_id, file=name))
+            renamed.append(document._replace(place=f"{document.place} of {name}", id=own_id, file=name))
         paths += own_paths
-    documents, paths = with_corrections(documents, paths)
+    renamed, paths = with_corrections(renamed, paths)
+    documents = DocumentColumns(renamed)
     if may_repeat:
         documents, paths = with_repeats_settled(joined_source(tables), documents, paths, how, are_annotations=False)
     return _with_ids_apart(documents), paths
@@ -163,7 +165,7 @@ def _short_names(tables: list[Table]) -> list[str]:
     return ["/".join(path[-length:]) for path in paths]
 
 
-def _with_ids_apart(documents: list[Document]) -> list[Document]:
+def _with_ids_apart(documents: DocumentColumns) -> DocumentColumns:
     """If two files have an id in common, put its file's name before every id."""
     file_of: dict[str, str] = {}
     if all(file_of.setdefault(document.id, document.file) == document.file for document in documents):
@@ -172,7 +174,7 @@ def _with_ids_apart(documents: list[Document]) -> list[Document]:
     for document in documents:
         prefix = f"{document.file}:"
         apart.append(document._replace(id=prefix + document.id.removeprefix(prefix)))
-    return apart
+    return DocumentColumns(apart)
 
 
 def _joined_labels(all_labels: list[WrittenLabels], paths: Labels) -> WrittenLabels:
@@ -195,12 +197,12 @@ def _joined_labels(all_labels: list[WrittenLabels], paths: Labels) -> WrittenLab
     )
 
 
-def _without_spreadsheet_errors(source: str, documents: list[Document], keeps_rows: bool) -> list[Document]:
+def _without_spreadsheet_errors(source: str, documents: DocumentColumns, keeps_rows: bool) -> DocumentColumns:
     """Leave out the rows whose label is a failed formula, in whatever format the sheet was saved.
 
     Of several label fields, or under `keeps_rows`, only that cell is emptied.
     """
-    if not any(map(_is_error, chain.from_iterable(document.label_cells for document in documents))):
+    if not any(map(_is_error, chain.from_iterable(documents.label_cells))):
         return documents
     kept = []
     places = []
@@ -216,18 +218,18 @@ def _without_spreadsheet_errors(source: str, documents: list[Document], keeps_ro
         data_changed(
             f"{source}: left out the labels that are a spreadsheet's error, such as #N/A, or \\N: {some(places)}."
         )
-    return kept
+    return DocumentColumns(kept)
 
 
 def _is_error(cell: object) -> bool:
     return isinstance(cell, str) and (cell in SPREADSHEET_ERRORS or cell == _DATABASE_NULL or type(cell) is ErrorCell)
 
 
-def _refuse_fragments(source: str, documents: list[Document]) -> None:
+def _refuse_fragments(source: str, documents: DocumentColumns) -> None:
     """Stop at a row without a text field whose label no text has: the rest of a broken line would become a class."""
-    fragments = [document for document in documents if document.lacks_text and any(document.label_cells)]
-    if not fragments:
+    if not any(documents.lacks_text):
         return
+    fragments = [document for document in documents if document.lacks_text and any(document.label_cells)]
     labels = {str(document.label_cells) for document in documents if not document.lacks_text}
     for fragment in fragments:
         if str(fragment.label_cells) not in labels:
@@ -237,7 +239,7 @@ def _refuse_fragments(source: str, documents: list[Document]) -> None:
             )
 
 
-def _features(table: Table, documents: list[Document], path: Path | None, rows: int) -> Matrix | None:
+def _features(table: Table, documents: DocumentColumns, path: Path | None, rows: int) -> Matrix | None:
     """Return the documents' features: from the file at `path`, which has all `rows` of the table, or from the table."""
     if path is None:
         if not table.holds_features:

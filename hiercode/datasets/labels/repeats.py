@@ -7,7 +7,7 @@ from itertools import chain
 from hiercode.core.errors import counted, some
 from hiercode.core.hierarchy import ClassPath
 from hiercode.datasets.ambiguity import AmbiguityError, Choice, excerpt, labelled
-from hiercode.datasets.documents.document import Document
+from hiercode.datasets.documents.columnar import DocumentColumns
 from hiercode.datasets.labels.classes import fold
 from hiercode.runtime.notices import data_changed
 
@@ -19,18 +19,20 @@ _MANY_IDS = 10
 
 
 def with_repeats_settled(
-    source: str, documents: list[Document], labels: Labels, how: str | None, are_annotations: bool
-) -> tuple[list[Document], Labels]:
+    source: str, documents: DocumentColumns, labels: Labels, how: str | None, are_annotations: bool
+) -> tuple[DocumentColumns, Labels]:
     """Make one document of the rows that repeat one, as `how` says. Without it, stop where they differ in labels."""
     if how == "keep":
         return documents, labels
     documents = _with_texts_carried_down(documents)
-    uses = Counter([document.text for document in documents])
-    repeated = [row for row, document in enumerate(documents) if uses[document.text] > 1]
-    groups = _groups(repeated, lambda row: (documents[row].id, documents[row].text))
+    ids = documents.ids
+    texts = documents.texts
+    uses = Counter(texts)
+    repeated = [row for row, text in enumerate(texts) if uses[text] > 1]
+    groups = _groups(repeated, lambda row: (ids[row], texts[row]))
     is_by_id = bool(groups) or are_annotations
     if not is_by_id:
-        groups = _groups(repeated, lambda row: documents[row].text or row)
+        groups = _groups(repeated, lambda row: texts[row] or row)
 
     if how is None:
         differing = [rows for rows in groups if len(_label_sets(rows, labels)) > 1]
@@ -45,13 +47,15 @@ def with_repeats_settled(
     return _joined(source, documents, labels, groups, _majority if how == "majority" else _union)
 
 
-def _with_texts_carried_down(documents: list[Document]) -> list[Document]:
+def _with_texts_carried_down(documents: DocumentColumns) -> DocumentColumns:
     """Give a row without a text that of the row above, if both have one id. Some reports write each text only once."""
+    if all(documents.texts):
+        return documents
     carried = list(documents)
     for row, document in enumerate(documents):
         if row and not document.text and document.id == carried[row - 1].id:
             carried[row] = document._replace(text=carried[row - 1].text)
-    return carried
+    return DocumentColumns(carried)
 
 
 def _groups(rows: list[int], key: Callable[[int], Hashable]) -> list[list[int]]:
@@ -89,11 +93,11 @@ def _majority(rows: Labels) -> list[ClassPath] | None:
 
 def _joined(
     source: str,
-    documents: list[Document],
+    documents: DocumentColumns,
     labels: Labels,
     groups: list[list[int]],
     join: Callable[[Labels], list[ClassPath] | None],
-) -> tuple[list[Document], Labels]:
+) -> tuple[DocumentColumns, Labels]:
     labels = list(labels)
     dropped = set()
     undecided = []
@@ -110,11 +114,11 @@ def _joined(
     if undecided:
         data_changed(f"{source}: {counted(len(undecided), 'document')} with no majority, left out ({some(undecided)}).")
     kept = [row for row in range(len(documents)) if row not in dropped]
-    return [documents[row] for row in kept], [labels[row] for row in kept]
+    return DocumentColumns(documents[row] for row in kept), [labels[row] for row in kept]
 
 
 def _question(
-    source: str, documents: list[Document], labels: Labels, differing: list[list[int]], are_annotations: bool
+    source: str, documents: DocumentColumns, labels: Labels, differing: list[list[int]], are_annotations: bool
 ) -> AmbiguityError:
     rows = differing[0]
     text = documents[rows[0]].text

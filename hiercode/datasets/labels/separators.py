@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from hiercode.core.errors import some
 from hiercode.core.hierarchy import ClassPath
@@ -75,16 +76,17 @@ def find_label_separator(
         return ANGLES
 
     for mark in ("|", ";#", ";", ","):  # SharePoint writes `;#`
-        joined = [cell for cell in uses if mark in cell and not is_class(cell)]
-        if not joined:
+        joined = (cell for cell in uses if mark in cell and not is_class(cell))
+        first = next(joined, None)
+        if first is None:
             continue
         if mark == "|":
-            doubtful = _names_with_bars(joined, uses, is_class)
+            doubtful = _names_with_bars(chain([first], joined), uses, is_class)
         else:
-            doubtful = _possible_names(joined, mark, uses, field, is_class)
+            doubtful = _possible_names([first, *joined], mark, uses, field, is_class)
         if doubtful:
             raise _one_or_several(source, _document_of(doubtful[0], documents, cells), doubtful[0], mark)
-        notice(f"{source}: labels are split at '{mark}', as in {excerpt(joined[0])}.")
+        notice(f"{source}: labels are split at '{mark}', as in {excerpt(first)}.")
         return mark
     return NONE
 
@@ -110,13 +112,16 @@ def _one_or_several(source: str, document: Document, cell: str, mark: str, is_on
     return AmbiguityError(question, *((one, several) if is_one else (several, one)))
 
 
-def _names_with_bars(joined: list[str], uses: Counter[str], is_class: Callable[[str], bool]) -> list[str]:
-    """Return the recurring cells that may be single names, if the parts of the `joined` cells never occur apart.
+def _names_with_bars(cells: Iterable[str], uses: Counter[str], is_class: Callable[[str], bool]) -> list[str]:
+    """Return the recurring cells that may be single names, if the parts of these joined `cells` never occur apart.
 
     In names such as `Billing | Cards` and `Billing | Fees`, the first parts may recur.
     """
-    if any(is_class(part) for cell in joined for part in split_cell(cell, "|")):
-        return []
+    joined = []
+    for cell in cells:
+        if any(map(is_class, split_cell(cell, "|"))):
+            return []
+        joined.append(cell)
     are_spaced = all(" | " in cell for cell in joined)
     first_company: dict[str, list[str]] = {}  # for each part, those that it first came with, or came after
     for cell in uses:
@@ -233,7 +238,7 @@ def path_marks(labels: Collection[str]) -> tuple[str, ...]:
     return (">",) if any(" > " in label for label in labels) else ()
 
 
-def find_path_separator(source: str, documents: Sequence[Document], rows: list[list[str]], labels: set[str]) -> str:
+def find_path_separator(source: str, documents: Iterable[Document], rows: list[list[str]], labels: set[str]) -> str:
     """Find the mark between the levels of these `labels`. `rows` has each document's."""
     all_labels = "\n".join(labels)
     for mark in (*_ARROWS, *path_marks(labels)):

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import MAX_DEPTH, ClassPath
 from hiercode.datasets.ambiguity import excerpt
 from hiercode.datasets.documents import queue
-from hiercode.datasets.documents.document import Document
+from hiercode.datasets.documents.columnar import DocumentColumns
 from hiercode.datasets.documents.fields import are_one_list
 from hiercode.datasets.documents.structures import with_structures_read
 from hiercode.datasets.formats.table import Cell, ListedPath, Table, joined_source
@@ -25,6 +25,8 @@ from hiercode.datasets.reading import Reading
 from hiercode.runtime.notices import notice
 
 _BETWEEN_LEVELS = "\n"  # joins the cells of a field per level, none of which can hold it
+_Row = TypeVar("_Row")
+_Result = TypeVar("_Result")
 _ClassTest = Callable[[str], bool]
 
 
@@ -43,7 +45,7 @@ class LabelCells(NamedTuple):
 
     table: Table
     fields: list[str]
-    documents: list[Document]
+    documents: DocumentColumns
     dataset: Dataset
 
 
@@ -88,8 +90,7 @@ def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, 
 
     listed: dict[str, ClassPath] = {}
     if len(fields) == 1:
-        places = [document.place for document in documents]
-        cells = with_structures_read(source, fields[0], places, [document.label_cells[0] for document in documents])
+        cells = with_structures_read(source, fields[0], documents.places, [cell for (cell,) in documents.label_cells])
         usual_separator = label_separator or _separator_of_earlier(cells, earlier)
         is_class = _class_test(finder, path_separator, earlier)
         names, label_separator = _names_from_cells(
@@ -114,7 +115,7 @@ def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, 
         known = finder.known_labels if finder else dict.fromkeys(name for other in earlier for name in other.uses)
         names = _as_known_numbers(names, label_names or known)
     if label_names:
-        names = [[name if name in label_names else whole_number(name) for name in row] for row in names]
+        names = map_shared(lambda row: [name if name in label_names else whole_number(name) for name in row], names)
     if names_file:
         origin = f"{names_file}, counting from 0"
         _check_numbers(source, documents, names, label_names, origin, "Add its name, or leave out")
@@ -123,7 +124,7 @@ def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, 
             source, documents, names, label_names, str(dataset.label_names or "the model of --like"), "Give new"
         )
     if label_names and all(name in label_names for name in chain.from_iterable(names)):
-        names = [[label_names[number] for number in numbers] for numbers in names]
+        names = map_shared(lambda numbers: [label_names[number] for number in numbers], names)
 
     uses = Counter(chain.from_iterable(names))
     _refuse_deep_labels(source, documents, names, uses, path_separator)
@@ -139,6 +140,7 @@ def _class_test(finder: ClassFinder | None, path_separator: str | None, earlier:
     known = {name.replace(_BETWEEN_LEVELS, "/") for names in earlier for name in names.uses}
     marks = (separators.NONE, path_separator or ">", "/")
 
+    @cache
     def is_class(label: str) -> bool:
         if finder is None:
             return label in known
@@ -184,10 +186,21 @@ def _leads_from(tops: set[str], mark: str, names: _Names) -> bool:
 
 def _with_paths(names: _Names, separator: str, finder: ClassFinder | None) -> WrittenLabels:
     path_of = {name: names.listed.get(name) or _path_of(name, separator, finder) for name in names.uses}
-    paths_of = cache(lambda row: [path_of[name] for name in row])  # rows with the same labels share one list
-    paths = list(map(paths_of, map(tuple, names.rows)))
+    paths = map_shared(lambda row: [path_of[name] for name in row], names.rows)
     spellings = names.uses if names.is_spelled else Counter[str]()
     return WrittenLabels(paths, separator, names.label_separator, names.label_names, spellings, path_of)
+
+
+def map_shared(function: Callable[[_Row], _Result], rows: list[_Row]) -> list[_Result]:
+    """Map the function over rows of which many are one and the same object. Those share one result too."""
+    result_of: dict[int, _Result] = {}
+    results = []
+    for row in rows:
+        identity = id(row)
+        if identity not in result_of:
+            result_of[identity] = function(row)
+        results.append(result_of[identity])
+    return results
 
 
 def _path_of(label: str, separator: str, finder: ClassFinder | None) -> ClassPath:
@@ -206,7 +219,7 @@ def _listed_paths(cells: list[Cell]) -> dict[str, ClassPath]:
 
 
 def _refuse_deep_labels(
-    source: str, documents: list[Document], rows: list[list[str]], labels: Iterable[str], separator: str | None
+    source: str, documents: DocumentColumns, rows: list[list[str]], labels: Iterable[str], separator: str | None
 ) -> None:
     """Stop before anything walks along such a path, which takes time by the square of its depth."""
     for label in labels:
@@ -222,7 +235,7 @@ def _refuse_deep_labels(
             )
 
 
-def _paths_from_levels(source: str, documents: list[Document], dataset: Dataset) -> list[list[ClassPath]]:
+def _paths_from_levels(source: str, documents: DocumentColumns, dataset: Dataset) -> list[list[ClassPath]]:
     if dataset.label_names or dataset.label_separator not in (None, separators.NONE):
         raise DataError(
             f"{source}: the label fields are levels, which --label-names and --label-separator do not apply to. "
@@ -272,7 +285,7 @@ def _find_path_separator(files: list[_Names], finder: ClassFinder | None) -> str
     if finder and all(finder.matches((name,)) for name in labels):
         return separators.NONE
     source = joined_source([names.file.table for names in files])
-    documents = [document for names in files for document in names.file.documents]
+    documents = chain.from_iterable(names.file.documents for names in files)
     rows = [row for names in files for row in names.rows]
     return separators.find_path_separator(source, documents, rows, labels)
 
@@ -293,7 +306,7 @@ def _number(name: str) -> Decimal | str:
 
 
 def _check_numbers(
-    source: str, documents: list[Document], numbers: list[list[str]], named: Collection[str], origin: str, remedy: str
+    source: str, documents: DocumentColumns, numbers: list[list[str]], named: Collection[str], origin: str, remedy: str
 ) -> None:
     for document, row in zip(documents, numbers, strict=True):
         for number in row:

@@ -78,7 +78,11 @@ class Trainer:
             if is_worth_trying(training.shape, len(classes_without_documents(corpus))):
                 self._wide = training_set(with_empty_classes=True, documents=training.documents)
         elif uses_class_names(corpus, training.encoder, asked.names):
+            narrow = training
             training = training_set(with_empty_classes=True, documents=training.documents)
+            if validation is None:  # empty classes change no fold
+                training.groups = narrow.groups
+                training.validation_folds = narrow.validation_folds
             checks.note_empty_classes(corpus, training)
         checks.check_classes(corpus, training, asked)
         checks.check_options(corpus, training, asked)
