@@ -8,6 +8,7 @@ import numpy as np
 from hiercode.core.arrays import Array, Arrays
 
 SUPPORT_LEVEL = 0.9  # of the lower bound on precision
+FAIR_SAMPLE_REMEDY = "Label some texts from 'hiercode data suggest --random' and train again, or give --validation"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from hiercode.experiments.experiment import Experiment, Headline, Scores
 from hiercode.experiments.settings import note_ignored_settings
 from hiercode.features.encoders.files import Encoder
 from hiercode.models.modelfile import check_replaceable
-from hiercode.models.summary import recipe_cells
+from hiercode.models.summary import chosen_remark, recipe_cells
 from hiercode.models.training.replacement import check_places, replace_model
 from hiercode.models.training.request import TrainingRequest
 from hiercode.models.training.trainer import Trainer, Training
@@ -152,7 +152,9 @@ def _request(config: Config) -> TrainingRequest:
 
 def _metric_rows(config: Config, training: Training) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = [("dataset", "model", "documents", "metric", "value")]
-    for documents, scores in (("validation", training.choice.scores), ("test", training.test_scores)):
+    about = training.model.about
+    validated = "chosen" if about.scores_chosen_texts else "validation"
+    for documents, scores in ((validated, about.validation), ("test", training.test_scores)):
         rows += [
             (config.name, str(full_path(_path(config))), documents, metric, value) for metric, value in scores.items()
         ]
@@ -180,6 +182,7 @@ def _model_rows(path: Path, training: Training, has_validation_file: bool) -> li
         "metric": about.metric,
         "validation": "given" if has_validation_file else "held out",
         "validation_documents": about.validation_documents,
+        "chosen_documents": about.chosen_documents,
         "is_best_trial": training.choice.chosen.merit(about.metric) == best_merit,
         "trivial": about.trivial.get(about.metric),
         "never_predicted": len(never_predicted),
@@ -208,9 +211,12 @@ def _closing_lines(result: Result) -> Iterator[str]:
     (model,) = result.rows("model")
     if model["is_best_trial"] == "false":
         yield "A lead that may be luck does not count against the first recipe, or against the faster tree code."
+    are_chosen_scored = bool(result.rows("metrics", documents="chosen"))
+    if chosen := int(model.get("chosen_documents") or 0):
+        yield chosen_remark(chosen, are_chosen_scored)
     for row in result.rows("metrics", documents="validation", metric=model["metric"]):
         yield f"In validation, less the luck of choosing the best trial: {row['metric']} {number(row['value'])}"
-    if model.get("trivial"):
+    if model.get("trivial") and not are_chosen_scored:
         yield f"One answer for all documents would score {number(model['trivial'])}."
     if never := int(model.get("never_predicted") or 0):
         yield (

@@ -33,6 +33,14 @@ class About:
     validation_groups: int = 0  # as how many independent documents those count
     trivial: dict[str, float] = field(default_factory=dict)  # the best scores there of one answer for all documents
 
+    chosen_documents: int = 0  # of the validation documents, those that a program chose, which are no fair sample
+    scores_chosen_texts: bool = False  # whether the scores are on those too, for want of others
+
+    @property
+    def fair_scores(self) -> dict[str, float]:
+        """The validation scores, if they say what to expect on new texts."""
+        return {} if self.scores_chosen_texts else self.validation
+
     def stored(self) -> dict[str, Any]:
         """As flat entries for JSON, the recipe's among them."""
         entries = dict(vars(self))

@@ -1,6 +1,7 @@
 """`inspect`: a model in words."""
 
 from hiercode.core.errors import counted
+from hiercode.decisions.declining import FAIR_SAMPLE_REMEDY
 from hiercode.features.encoded import Encoded
 from hiercode.models.model import Model
 from hiercode.models.prediction.explanations import strongest_terms
@@ -80,6 +81,14 @@ def describe(model: Model, terms: int) -> list[str]:
     return lines
 
 
+def chosen_remark(chosen: int, are_scored: bool) -> str:
+    """Return what the validation scores make of the texts that a program chose."""
+    cause = f"Of the validation texts, {chosen:,} were chosen for being hard or typical"
+    if are_scored:
+        return f"{cause}, so these scores do not tell how well new texts will fare. {FAIR_SAMPLE_REMEDY}."
+    return f"{cause}, so the model's score and --precision rest on the others."
+
+
 def _validation(model: Model) -> list[str]:
     about = model.about
     support = model.support
@@ -90,6 +99,8 @@ def _validation(model: Model) -> list[str]:
     documents = counted(about.validation_documents, "document")
     luck = ", less the luck of that choice" if about.is_corrected else ""
     lines = [f"Validation, on {documents}, which also chose the recipe by {about.metric}{luck}:"]
+    if about.chosen_documents:
+        lines.append(f"  {chosen_remark(about.chosen_documents, about.scores_chosen_texts)}")
     lines += [f"  {metric}: {value:.4f}" for metric, value in about.validation.items()]
     if about.trivial:
         scores = ", ".join(f"{metric} {value:.4f}" for metric, value in about.trivial.items())

@@ -48,9 +48,9 @@ class OneClassTuner:
         truth = self._truth
         return Outcomes(truth, truth.keys_of(np.arange(truth.documents), sample["guesses"]))
 
-    def calibrated(self, decision: OneClass, sample: Arrays) -> tuple[OneClass, Support]:
+    def calibrated(self, decision: OneClass, sample: Arrays, is_fair: Array) -> tuple[OneClass, Support]:
         scores = ClassSample(*(sample[name] for name in ClassSample._fields))
         confidence = scores.confidence()
         probabilities = confidence.of_best(scores.top, classes=scores.scores.shape[1])
-        support = Support.count(probabilities, scores.is_right, group_sizes(self._groups))
+        support = Support.count(probabilities[is_fair], scores.is_right[is_fair], group_sizes(self._groups[is_fair]))
         return replace(decision, confidence=confidence), support

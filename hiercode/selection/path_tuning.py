@@ -121,10 +121,11 @@ class SeveralPathsTuner:
             tops[document, : len(cells)] = classes[cells]
         return tops
 
-    def calibrated(self, decision: SeveralPaths, sample: Arrays) -> tuple[SeveralPaths, Support]:
+    def calibrated(self, decision: SeveralPaths, sample: Arrays, is_fair: Array) -> tuple[SeveralPaths, Support]:
         candidates = Candidates(decision.tree, **sample)
         decision = _calibrated(decision, candidates, self._truth)
-        answers = np.flatnonzero(self._selector.select(candidates, decision.thresholds).is_answer)
+        is_answer = self._selector.select(candidates, decision.thresholds).is_answer
+        answers = np.flatnonzero(is_answer & is_fair[candidates.documents])
         probabilities = decision.cell_probabilities(candidates)[answers]
         is_right = _are_right(decision, candidates, self._truth)[answers]
         sizes = group_sizes(self._groups)[candidates.documents[answers]]

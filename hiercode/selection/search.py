@@ -27,6 +27,18 @@ class Choice(NamedTuple):
     chosen: Trial
     scores: dict[str, float]  # the chosen trial's metrics, less what choosing on the same documents added to them
 
+    @property
+    def reported_scores(self) -> dict[str, float]:
+        """The scores, without any texts that a program chose, as long as enough others are left."""
+        trial = self.chosen
+        if not trial.fair_metrics:
+            return self.scores
+        reported = {}
+        for metric, score in self.scores.items():
+            luck = trial.metrics[metric] - score
+            reported[metric] = min(max(trial.fair_metrics[metric] - luck, 0), 1)
+        return reported
+
 
 def choose_recipe(
     plan: SearchPlan, shape: Shape, validator: Validator, validate: Callable[[Recipe], Trial] | None = None

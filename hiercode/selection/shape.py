@@ -15,7 +15,7 @@ from hiercode.selection.recipe import Recipe
 
 MAX_MATRIX_CLASSES = 2000  # with more, one class a document is found without a coding matrix
 FLAT_METRICS = ("micro_f1", "macro_f1", "hamming_loss", *RANKING_METRICS)
-FEW_LABELS = 3000  # labelled texts; up to here, validation is too noisy to build a recipe up from nothing
+FEW_LABELS = 3000  # labelled texts; on fewer, validation is too noisy to build a recipe up from nothing
 # Work is counted as classes × stored values.
 _LARGE_WORK = 5e8
 _MOST_WORK = 4e9
@@ -41,7 +41,7 @@ class Shape:
 
     @property
     def has_few_labels(self) -> bool:
-        return self.texts is not None and 0 < self.documents <= FEW_LABELS
+        return self.texts is not None and 0 < self.documents < FEW_LABELS
 
     @property
     def has_titles(self) -> bool:

@@ -52,6 +52,7 @@ class TrainingSet:
     encoder: Encoder | None = None
     names: dict[ClassPath, str] = field(default_factory=dict)  # the texts of the classes' names, as evidence
     weights: LabelWeights | None = None
+    is_chosen: Array | None = None  # marks the documents that a program chose for a queue, if there are any
     overrides: Overrides = Overrides()
     workers: Workers | None = None  # None inside a unit of work
 
@@ -109,6 +110,7 @@ class TrainingSet:
             ready_made=ready_made,
             encoder=encoder,
             names=names,
+            is_chosen=corpus.is_chosen,
         )
 
     def on(self, workers: Workers) -> "TrainingSet":

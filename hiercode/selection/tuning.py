@@ -36,5 +36,8 @@ class Tuner(Protocol):
     def outcomes(self, sample: Arrays, thresholds: Thresholds) -> Outcomes:
         """Under these thresholds, with nothing tuned."""
 
-    def calibrated(self, decision: Any, sample: Arrays) -> tuple[Any, Support]:
-        """A decision of its kind with probabilities fitted to the sample, and how its answers fare there."""
+    def calibrated(self, decision: Any, sample: Arrays, is_fair: Array) -> tuple[Any, Support]:
+        """A decision of its kind with probabilities fitted to the sample, and how its answers fare there.
+
+        Only the answers for the documents in the mask `is_fair` are counted.
+        """

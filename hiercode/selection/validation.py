@@ -3,8 +3,9 @@
 import json
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from hiercode.selection.recipe import Recipe
 from hiercode.selection.trainingset import TrainingSet
 from hiercode.selection.tuning import Tuner
 
+FEWEST_FAIR_DOCUMENTS = 30  # for a score, where most validation documents were chosen
+
 Settings = dict[str, Any]  # values for some fields of a recipe
 Fit = Callable[[Array | None, Documents], TrialScores]
 """Fits something to these rows of the training set, or to all, and scores other documents."""
@@ -39,6 +42,7 @@ class ValidationSet(NamedTuple):
     documents: Documents
     labels: LabelSets
     groups: Array
+    is_chosen: Array | None = None  # marks those that a program chose for a queue, if there are any
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Trial:
     sample: Arrays  # to calibrate on
     replay: Replay | None
     never_predicted: list[ClassPath]  # of the validation documents' labels
+    fair_metrics: dict[str, float] = field(default_factory=dict)  # without the chosen texts, where those are left out
 
     @property
     def settled(self) -> Recipe:
@@ -61,18 +66,18 @@ class Trial:
 
     def stored(self) -> Arrays:
         """For a checkpoint."""
-        outcome = json.dumps([self.settings, self.metrics, self.never_predicted])
+        outcome = json.dumps([self.settings, self.metrics, self.never_predicted, self.fair_metrics])
         replay = self.replay._asdict() if self.replay else {}
         return {"outcome": np.array(outcome)} | replay | self.sample
 
     @classmethod
     def from_stored(cls, recipe: Recipe, arrays: Arrays) -> "Trial":
         sample = dict(arrays)
-        settings, metrics, never_predicted = json.loads(sample.pop("outcome").item())
+        settings, metrics, never_predicted, fair_metrics = json.loads(sample.pop("outcome").item())
         if "thresholds" in settings:
             settings["thresholds"] = Thresholds(*settings["thresholds"])
         replay = Replay(*map(sample.pop, Replay._fields)) if metrics else None
-        return cls(recipe, settings, metrics, sample, replay, list(map(tuple, never_predicted)))
+        return cls(recipe, settings, metrics, sample, replay, list(map(tuple, never_predicted)), fair_metrics)
 
 
 class Validator:
@@ -88,12 +93,35 @@ class Validator:
         self._may_stop = may_stop
         self._groups = given.groups if given else training.groups[training.validation_folds.tested]
         self.documents = len(self._groups)
-        self.effective_size = effective_size(self._groups)
+        self.is_fair = self._fair_documents()
 
         # About a standard error of the difference between two good recipes. A smaller gain may be luck.
-        self.noise = 0.2 / math.sqrt(max(self.effective_size, 1))
+        self.noise = 0.2 / math.sqrt(max(effective_size(self._groups), 1))
         if metric == "hamming_loss":
             self.noise /= len(training.labels)
+
+    def _fair_documents(self) -> Array:
+        """A mask of the validation documents that no program chose, and so are a fair sample."""
+        is_chosen = self._given.is_chosen if self._given else self._training.is_chosen
+        if is_chosen is None:
+            return np.ones(self.documents, dtype=bool)
+        return ~is_chosen if self._given else ~is_chosen[self._training.validation_folds.tested]
+
+    @cached_property
+    def is_reported(self) -> Array:
+        """A mask of the documents that a model's score is reported on: the fair ones, or all if those are too few."""
+        fair = int(self.is_fair.sum())
+        has_enough = fair >= FEWEST_FAIR_DOCUMENTS or 2 * fair > self.documents
+        return self.is_fair if has_enough else np.ones(self.documents, dtype=bool)
+
+    @property
+    def reports_chosen_texts(self) -> bool:
+        return bool((self.is_reported & ~self.is_fair).any())
+
+    @property
+    def effective_size(self) -> float:
+        """As how many independent documents the reported ones count."""
+        return effective_size(self._groups[self.is_reported])
 
     @cached_property
     def _truths(self) -> LabelSets:
@@ -130,7 +158,14 @@ class Validator:
             sample=samples[best],
             replay=self._resamples.replay(outcomes, alternatives, self.metric, self._tuner.metrics),
             never_predicted=outcomes.never_guessed(),
+            fair_metrics=self._fair_metrics(outcomes),
         )
+
+    def _fair_metrics(self, outcomes: Outcomes) -> dict[str, float]:
+        if self.is_reported.all():
+            return {}
+        weights = self.is_reported[None].astype(np.float64)
+        return {metric: float(outcomes.score(metric, weights)[0]) for metric in self._tuner.metrics}
 
     def outcomes(self, fit: Fit, thresholds: Iterable[Thresholds]) -> list[Outcomes]:
         """How a fit that leaves nothing open fares under each of these thresholds, which one class has no use for."""
@@ -138,13 +173,14 @@ class Validator:
         return [self._tuner.outcomes(sample, one) for one in thresholds]
 
     def trivial_scores(self, metrics: Iterable[str]) -> dict[str, float]:
-        """For each metric, the best score of giving every validation document the same answer."""
+        """For each metric, the best score of giving every reported document the same answer."""
         if not self.documents:
             return {}
         training = self._training
         is_multilabel = training.shape.is_multilabel
         labels = training.labels if is_multilabel else []  # with one class a document, only those that occur count
-        return best_constant_scores(self._truths, labels, is_multilabel, list(metrics), training.tree.other_parents)
+        truths = list(compress(self._truths, self.is_reported))
+        return best_constant_scores(truths, labels, is_multilabel, list(metrics), training.tree.other_parents)
 
     def _samples(self, fit: Fit) -> tuple[list[Settings], list[Arrays], Array]:
         """The head's variants, the tuner's sample of each one's scores, and a mask of the documents with evidence."""
@@ -173,10 +209,13 @@ class Validator:
         return variants, [_joined(parts) for parts in zip(*batches, strict=True)], np.concatenate(known)
 
     def calibrated(self, decision: Decision, trial: Trial) -> tuple[Decision, Support]:
-        """The decision with probabilities from this trial, and how its answers fared there."""
+        """The decision with probabilities from this trial, and how its answers fared on the fair documents.
+
+        A chosen text is hard because its scores are close, which the probabilities allow for. So all texts fit those.
+        """
         if not trial.sample:
             return decision, Support.of_nothing()
-        return self._tuner.calibrated(decision, trial.sample)
+        return self._tuner.calibrated(decision, trial.sample, self.is_fair)
 
 
 def _joined(parts: tuple[Arrays, ...]) -> Arrays:

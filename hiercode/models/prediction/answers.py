@@ -9,6 +9,7 @@ from hiercode.core.arrays import Matrix
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import ClassPath
 from hiercode.decisions.decision import Ranking
+from hiercode.decisions.declining import FAIR_SAMPLE_REMEDY
 from hiercode.heads.scores import Scores
 from hiercode.models.model import Model
 from hiercode.models.modelfile import open_model
@@ -71,6 +72,13 @@ class Answerer:
                 "precision. Train again with more documents or with --validation, or leave out --precision."
             )
         cut_off = support.cut_off(precision)
+        if cut_off is None and (chosen := self.model.about.chosen_documents):
+            others = self.model.about.validation_documents - chosen
+            rest = f"The other {others:,} support at most {support.best_precision():.2f}" if others else "None is left"
+            raise DataError(
+                f"No cut-off reaches a precision of {precision:g}. Of the validation texts, {chosen:,} were chosen for "
+                f"being hard or typical, so they cannot show one. {rest}. {FAIR_SAMPLE_REMEDY}."
+            )
         if cut_off is None:
             raise DataError(
                 f"No cut-off reaches a precision of {precision:g}: validation supports at most "

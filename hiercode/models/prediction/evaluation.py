@@ -172,7 +172,7 @@ class Evaluation:
     def lead_over_validation(self) -> str | None:
         """A clause, if the model does far better here than in validation. No model keeps the texts that it learnt."""
         metric = flat_metric(self.model.is_multilabel)
-        validated = self.model.about.validation.get(metric)
+        validated = self.model.about.fair_scores.get(metric)
         value = self.value(metric)
         largest_standard_error = 0.5 / math.sqrt(len(self.corpus))
         if validated is None or value < validated + max(_SUSPECT_LEAD, 2 * largest_standard_error):

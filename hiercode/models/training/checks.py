@@ -99,7 +99,8 @@ def checked_validation(validation: Corpus, corpus: Corpus, training: TrainingSet
         validation = validation.take(~is_seen)
     if not training.shape.is_multilabel:
         validation = of_one_kind(validation, "single")
-    return ValidationSet(validation.documents(), validation.without_ancestors().labels, validation.groups())
+    labels = validation.without_ancestors().labels
+    return ValidationSet(validation.documents(), labels, validation.groups(), validation.is_chosen)
 
 
 def _width(corpus: Corpus) -> int | None:

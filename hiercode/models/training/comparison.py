@@ -53,7 +53,9 @@ def _changes_of_kind(new: Model, old: Model) -> Iterator[str]:
 
 def _vanished_classes(new: Model, old: Model) -> Iterator[str]:
     sizes = _class_sizes(old)
-    vanished = sorted(_lacked_by(new, old), key=lambda path: -sizes[path])
+    # Whether a taxonomy's classes without documents are used is for each model's validation to decide.
+    lacked = [path for path in _lacked_by(new, old) if sizes[path] or path not in new.hierarchy.index]
+    vanished = sorted(lacked, key=lambda path: -sizes[path])
     if not vanished:
         return
     if sizes[vanished[0]] >= _ESTABLISHED_CLASS or len(vanished) >= _SHARP_FALL * len(sizes):
@@ -117,16 +119,18 @@ def _in_words(metric: str, found: Difference) -> str:
 
 
 def _fall_in_score(new: Model, old: Model) -> Iterator[str]:
+    if new.about.scores_chosen_texts:  # the better they were chosen, the lower it is, even below the trivial score
+        return
     metric = flat_metric(new.is_multilabel)
-    before = old.about.validation.get(metric)
+    before = old.about.fair_scores.get(metric)
     now = new.about.validation.get(metric)
     if now is None:
-        if before is not None:
+        if metric in old.about.validation:
             yield "it could not be validated, and the old one was"
         return
 
     trivial = new.about.trivial[metric]
-    if before is None:  # the old one is of format 1, or came from the classes' names alone
+    if before is None:  # the old one is of format 1, or came from names or from chosen texts alone
         margin = _STANDARD_ERRORS * _standard_error(trivial, new.about)
         if margin < 2 * _LARGE_FALL and now < trivial + min(margin, _KEPT_SHARE_OF_LEAD * (1 - trivial)):
             yield f"its {metric} in validation is {now:.4f}, where one answer for all documents scores {trivial:.4f}"

@@ -13,6 +13,7 @@ from hiercode.core.arrays import Arrays
 from hiercode.core.errors import DataError, HiercodeError, counted
 from hiercode.core.metrics import LOSSES, flat_metric
 from hiercode.datasets.corpus import Corpus
+from hiercode.decisions.declining import FAIR_SAMPLE_REMEDY
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.models.label_kind import of_one_kind
 from hiercode.models.model import About, Model
@@ -109,6 +110,11 @@ class Trainer:
     def run(self, workers: Workers, checkpoints: Checkpoints | None = None) -> Training:
         training = self._training.on(workers)
         validator = Validator(training, self._metric, self._validation)
+        if self._min_score is not None and validator.reports_chosen_texts:
+            raise DataError(
+                "Most validation texts were chosen for being hard or typical, so there is no fair score for "
+                f"--min-score. {FAIR_SAMPLE_REMEDY}."
+            )
         given = [self._validation.documents] if self._validation else []
         training.encode(given, checkpoints.count_progress if checkpoints else None)
 
@@ -127,7 +133,7 @@ class Trainer:
                 choice = wider
                 training = wide
                 validator = wide_validator
-        self._check_score(choice.scores)
+        self._check_score(choice.reported_scores)
         if not validator.documents:
             reason = "No class has two different documents" if len(self._corpus) else "There are only names to go by"
             notice(f"{reason}, so nothing is validated and the scores are not calibrated.")
@@ -169,10 +175,12 @@ class Trainer:
             known_by_name=int((training.label_sizes == 0).sum()),
             descriptions=len(corpus.descriptions),
             validation_documents=validator.documents,
-            validation=choice.scores,
+            validation=choice.reported_scores,
             is_corrected=True,
             validation_groups=round(validator.effective_size),
             trivial=validator.trivial_scores(dict.fromkeys([self._metric, flat_metric(training.shape.is_multilabel)])),
+            chosen_documents=int((~validator.is_fair).sum()),
+            scores_chosen_texts=validator.reports_chosen_texts,
         )
         # As its file will hold it, so that saving changes no answer.
         head = type(fitted.head).from_stored(training.tree, *fitted.head.stored())
