@@ -66,6 +66,10 @@ def splits(name: str, seed: int = 0) -> Iterator[tuple[Corpus, Corpus]]:
         "odp71": Dataset(corpus="odp"),
         "odp-paths": Dataset(data=DATA / "odp-paths/content_15.csv"),
         "tib-sid": Dataset(data=DATA / "tib-sid/train.jsonl.gz", test=DATA / "tib-sid/test.jsonl.gz"),
+        "gnd": Dataset(
+            data=DATA / "gnd/train.jsonl.gz", test=DATA / "gnd/dev.jsonl.gz", text_columns=("title", "abstract")
+        ),
+        "finna": Dataset(data=DATA / "finna/train.csv.gz", test=DATA / "finna/test.csv.gz"),
         "reuters": Dataset(corpus="reuters"),
         "goemotions": Dataset(
             data=DATA / "goemotions/train.tsv", test=DATA / "goemotions/test.tsv", header=False, **NUMBERED
