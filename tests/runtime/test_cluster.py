@@ -68,6 +68,18 @@ def test_a_model_from_a_cluster_is_the_same(cli, dask):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("flags", ["--scheme sidf", "--scheme rf --names"])
+def test_a_label_tree_is_the_same_in_threads_and_on_a_cluster(cli, dask, flags):
+    """One class has so many children that they are clustered, and each parent has several blocks of SVMs."""
+    leaves = [f"wide/c{number}" for number in range(300)] + [f"top{number}/leaf" for number in range(20)]
+    write_documents(labels=[f"{leaf}|{leaves[at - 1]}" for at, leaf in enumerate(leaves)], each=3)
+    dask.add_worker(threads=2)
+    for name, where in (("here", "--jobs 1"), ("threads", "--jobs 2"), ("there", f"--scheduler {dask.address}")):
+        cli(f"train --data data.csv --code tree --terms words --c 1 {flags} --model {name} {where}")
+    assert Path("here").read_bytes() == Path("threads").read_bytes() == Path("there").read_bytes()
+
+
+@pytest.mark.slow
 def test_a_code_of_the_users_gives_the_same_on_processes_and_on_a_cluster(cli, dask):
     write("study/designs.py", "def some(task, turn):\n    return [[1, -1], [-1, 1], [turn, turn], [-turn, -turn]]")
     method = "{code: 'designs:some', tune: {code_parameters.turn: [1, -1]}}"
