@@ -1,7 +1,7 @@
 """A label tree: an SVM for each class against its siblings, fitted on their parent's documents.
 
 The squared hinge losses are summed along a path, and a class's margin is 1 − √loss. A beam search visits only the most
-promising branches.
+promising branches. A cluster's loss counts for less than a class's, as its SVM must cover many unlike classes.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from hiercode.coding.codes import leaf_rows
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.heads.candidates import Candidates, Cells, candidate_count
-from hiercode.heads.clustering import is_cluster, with_clusters, without_clusters
+from hiercode.heads.clustering import MAX_CHILDREN, is_cluster, with_clusters, without_clusters
 from hiercode.heads.head import Task, Variant, batches
 from hiercode.heads.scores import SparseScores
 from hiercode.heads.svm_head import SvmHead, svms_from_stored
@@ -23,6 +23,8 @@ from hiercode.svm.ensemble import SiblingClassifiers
 from hiercode.svm.problems import SiblingProblems
 
 BEAM = 5  # the branches that are followed at each level, however poor
+CLUSTER_BEAM = 10  # the same among clusters
+CLUSTER_WEIGHT = 0.5  # of a cluster's loss
 _PROMISING_MARGIN = -0.5  # a further branch is followed if its margin is above this
 _EMPTY = np.int64(np.float32(np.inf).view(np.int32)) << 32  # a `_packed` node of infinite loss
 
@@ -32,6 +34,8 @@ class LabelTree(SvmHead):
     # The tree with clusters put in where a class has very many children. Each of its nodes but the root has an SVM.
     nodes: Hierarchy
     most_labels: int  # of a training document
+    cluster_weight: float = 1
+    cluster_beam: int | None = None  # where all branches are clusters; with None, these are searched as classes are
 
     codes: ClassVar[tuple[str, ...]] = ("tree",)
 
@@ -42,7 +46,11 @@ class LabelTree(SvmHead):
         leaf_nodes = nodes.leaves[np.argsort(rows_of_leaves)]  # in the order of the labels
         members = task.labels @ nodes.lineages(leaf_nodes)  # documents × nodes
         problems = SiblingProblems(task.features, members, nodes, task.scheme, task.document_weights)
-        return cls(task.tree, task.trainer.fit(task.names.around(problems)), nodes, task.most_labels)
+        ensemble = task.trainer.fit(task.names.around(problems))
+        if len(nodes) == len(task.tree):
+            return cls(task.tree, ensemble, nodes, task.most_labels)
+        cluster_beam = CLUSTER_BEAM if task.tree.depths.max() == 1 else None
+        return cls(task.tree, ensemble, nodes, task.most_labels, CLUSTER_WEIGHT, cluster_beam)
 
     @classmethod
     def trial(cls, task: Task, features: Matrix) -> Iterator[list[Variant]]:
@@ -51,10 +59,27 @@ class LabelTree(SvmHead):
 
     def scores(self, features: Matrix, top_k: int | None = None) -> SparseScores:
         count = min(candidate_count(self.most_labels, top_k), len(self.tree.leaves))
-        beam = max(BEAM, top_k or 0)
+        beam = self._beam(top_k or 0)
         most_visited = max(beam, self.most_labels) * self.nodes.child_counts.max()
         parts = [self._search(batch, count, beam) for batch in batches(features, most_visited)]
         return SparseScores(Candidates.joined(parts))
+
+    def _beam(self, top_k: int) -> int:
+        """The branches to follow at each level, which are enough to reach `top_k` leaves."""
+        if self.cluster_beam is None:
+            return max(BEAM, top_k)
+        return max(self.cluster_beam, 1 + int(np.searchsorted(self._fewest_leaves, top_k)))
+
+    @cached_property
+    def _fewest_leaves(self) -> Array:
+        """How many leaves the smallest of the lowest clusters has, the two smallest have, and so on."""
+        lowest = np.unique(self.nodes.parents[self.nodes.leaves])
+        return np.sort(self.nodes.child_counts[lowest]).cumsum()
+
+    @cached_property
+    def _loss_weights(self) -> Array:
+        """Each node's."""
+        return np.where(self._rows < 0, self.cluster_weight, 1).astype(np.float32)
 
     @cached_property
     def _rows(self) -> Array:
@@ -96,7 +121,7 @@ class LabelTree(SvmHead):
         is_child = places < self.nodes.child_counts[parents, None]
         children = np.where(is_child, self._first_children[parents, None] + places, 0)
         hinge_losses = np.clip(1 - decisions, 0, 1e9)
-        packed = _packed(losses[order, None] + np.square(hinge_losses), children)
+        packed = _packed(losses[order, None] + self._loss_weights[children] * np.square(hinge_losses), children)
 
         def table_of(is_kept: Array) -> Array:
             if not is_kept.any():
@@ -112,8 +137,8 @@ class LabelTree(SvmHead):
         """The next frontier: the beam, and for a document that may have more labels, any further promising nodes."""
         frontier = _lowest(inner, max(beam, self.most_labels))
         further = frontier[:, beam:]
-        losses, _ = _unpacked(further)
-        further[losses > (1 - _PROMISING_MARGIN) ** 2] = _EMPTY
+        losses, nodes = _unpacked(further)
+        further[losses > self._loss_weights[nodes] * (1 - _PROMISING_MARGIN) ** 2] = _EMPTY
         is_used = (frontier < _EMPTY).any(axis=0)
         return frontier[:, : is_used.sum()]
 
@@ -136,7 +161,7 @@ class LabelTree(SvmHead):
         node = int(np.argmax(self._rows == row))
         parts = np.zeros(len(self.nodes))
         while node:
-            parts[node] = 1
+            parts[node] = self._loss_weights[node]
             node = self.nodes.parents[node]
             if not with_ancestors and self.nodes.child_counts[node] > 1:  # an only child has nothing to differ from
                 break
@@ -146,6 +171,8 @@ class LabelTree(SvmHead):
         entries: dict[str, Any] = {"most_labels": self.most_labels}
         if self.nodes.paths != self.tree.paths:
             entries["nodes"] = self.nodes.paths
+            entries["cluster_weight"] = self.cluster_weight
+            entries["cluster_beam"] = self.cluster_beam
         return entries, self.stored_svms()
 
     @classmethod
@@ -154,7 +181,13 @@ class LabelTree(SvmHead):
         classes = {without_clusters(path) for path in nodes.paths if not is_cluster(path)}
         if classes != set(tree.paths):
             raise ValueError("its clusters do not fit its classes")
-        return cls(tree, svms_from_stored(arrays, len(nodes) - 1), nodes, int(entries["most_labels"]))
+        weight = float(entries.get("cluster_weight", 1))
+        beam = entries.get("cluster_beam")
+        is_beam_valid = beam is None or (isinstance(beam, int) and 0 < beam <= MAX_CHILDREN)
+        if not (0 < weight <= 1 and is_beam_valid):
+            raise ValueError("its search of the clusters is out of range")
+        ensemble = svms_from_stored(arrays, len(nodes) - 1)
+        return cls(tree, ensemble, nodes, int(entries["most_labels"]), weight, beam)
 
 
 def _tree_rows(tree: Hierarchy, nodes: Hierarchy) -> Array:

@@ -27,6 +27,8 @@ from hiercode.svm.solvers import svm_solver
 # Weights below this share of their SVM's largest are most of a model's size and next to none of its sums.
 NEGLIGIBLE_WEIGHT = 0.001
 NEGLIGIBLE_IF_LARGE = 0.02
+NEGLIGIBLE_IF_VAST = 0.04
+_VAST_CLASSES = 10_000
 _UNSEEN_HEAD_START = 0.4  # over other names, where the other classes have one document each
 
 
@@ -72,6 +74,8 @@ def path_decision(training: TrainingSet, thresholds: Thresholds | None = None) -
 
 def trainer_for(training: TrainingSet, recipe: Recipe) -> SvmTrainer:
     negligible = NEGLIGIBLE_IF_LARGE if training.shape.is_large else NEGLIGIBLE_WEIGHT
+    if training.shape.is_large and training.shape.classes > _VAST_CLASSES:
+        negligible = NEGLIGIBLE_IF_VAST
     if training.ready_made:  # they may have any scale, so a small weight may matter
         negligible = 0
     solver = training.overrides.solver or svm_solver(recipe.svm, training.seed)
