@@ -10,13 +10,13 @@ import numpy as np
 
 from hiercode.core.errors import counted
 from hiercode.core.hierarchy import ClassPath, Hierarchy
-from hiercode.datasets.documents.queue import came_from_a_queue, is_queue, says_none
+from hiercode.datasets.documents.queue import OWN_FIELDS, came_from_a_queue, is_queue, says_none
 from hiercode.datasets.labels.classes import whole_number
 from hiercode.datasets.labels.labelledfile import LabelledFile
 from hiercode.features.encoders.files import Encoder
 from hiercode.labelling.changes import Revision
 from hiercode.labelling.likeness import Likeness
-from hiercode.labelling.queue import OWN_FIELDS, Entry, classes_cell, queue_rows
+from hiercode.labelling.queue import Entry, classes_cell, queue_rows
 from hiercode.models.prediction.rows import Rows, as_text
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers

@@ -9,15 +9,13 @@ from pathlib import Path
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.documents.document import document_text
-from hiercode.datasets.documents.queue import NO_LABEL, QUEUE_FIELDS, is_queue
+from hiercode.datasets.documents.queue import NO_LABEL, OWN_FIELDS, QUEUE_FIELDS, is_queue
 from hiercode.datasets.reading import Reading
 from hiercode.features.folding import comparable
 from hiercode.models.prediction.rows import Rows, list_cell, score_cell
 from hiercode.runtime.files import csv_bytes, unescape_cell, write_bytes
 from hiercode.runtime.permissions import Cap
 from hiercode.runtime.textfiles import reading
-
-OWN_FIELDS = (*QUEUE_FIELDS, "reason", "old_label", "change")
 
 
 @dataclass(frozen=True)

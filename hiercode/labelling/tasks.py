@@ -88,7 +88,7 @@ def tasks_of(table: Table, tree: Hierarchy, is_multilabel: bool | None) -> tuple
     tasks = []
     unknown = []
     for number, row in enumerate(rows, start=1):
-        if queue.is_answered(row):
+        if queue.is_answered(row) or not text_of(row, ["text"]):
             continue
         task: dict[str, Any] = {"data": _data(row, number)}
         labels = _labels(row.cells.get("suggested", ""), finder)

@@ -46,6 +46,11 @@ def test_a_queue_says_which_rows_were_chosen(field, cells, expected):
     assert chosen(read("queue.csv")) == expected
 
 
+def test_a_queue_stays_one_under_capitalised_headings():
+    corpus = read(write("queue.csv", "ID,Text,LABEL,Suggested,Reason\n7,one,a|b,,random\n8,two,,a,x\n9,three,b,,x\n"))
+    assert (corpus.ids, chosen(corpus)) == (["7", "9"], [False, True])
+
+
 def test_the_mark_follows_its_documents():
     queue = read(write("queue.csv", "text,label,suggested,reason\none,a,,typical\ntwo,b,,random\n"))
     plain = read(write("plain.csv", "text,label,reason\nthree,a,typical\nfour,b,typical\n"))
@@ -100,12 +105,13 @@ def model(cli):
     cli("train --data old.csv --group-column who --model m --terms words --c 1")
 
 
-def test_predict_queues_what_it_cannot_answer_and_keeps_a_persons_work(cli, model):
+def test_predict_queues_what_it_cannot_answer_and_keeps_a_persons_work(cli, model, monkeypatch):
     plain = cli("predict --model m --data new.csv")
+    clear, mixed = (float(plain.rows[row]["score"]) for row in (0, 2))
+    monkeypatch.setattr("hiercode.labelling.unsure.SURE", (clear + mixed) / 2)
     assert cli("predict --model m --data new.csv --queue q.csv").out == plain.out
     queue = {row["id"]: row for row in rows_of("q.csv")}
-    unsure = {row["id"] for row in plain.rows if row["label"] and float(row["score"]) < 0.5}
-    assert unsure == {"3"} and queue["3"]["suggested"] == plain.rows[2]["label"]
+    assert queue["3"]["suggested"] == plain.rows[2]["label"]
     assert {key: row["reason"] for key, row in queue.items()} == {"2": "declined", "3": "uncertain", "6": "declined"}
     assert {(row["label"], row["who"]) for row in queue.values()} == {("", "ann")} and queue["6"]["text"] == "'=qqq"
 

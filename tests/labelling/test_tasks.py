@@ -121,7 +121,7 @@ def test_an_empty_answer_means_that_no_label_applies(cli, kind):
 
 def test_what_is_refused_or_left_out(cli):
     write("classes.txt", "a\nb\n")
-    write("queue.csv", "text,label,suggested\none,,c\ntwo,,\n").chmod(0o600)
+    write("queue.csv", "text,label,suggested\none,,c\ntwo,,\n,,a\n").chmod(0o600)
     line = "data tasks queue.csv --out ls --hierarchy classes.txt"
     assert "left out 1 suggestion" in cli(line).err
     assert not any("predictions" in task for task in checked("ls")[1])

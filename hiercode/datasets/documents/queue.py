@@ -10,6 +10,7 @@ from hiercode.runtime.files import unescape_cell
 from hiercode.runtime.notices import data_changed
 
 QUEUE_FIELDS = ("id", "text", "label", "suggested", "score")
+OWN_FIELDS = (*QUEUE_FIELDS, "reason", "old_label", "change")
 NO_LABEL = "/"  # says that no label applies, where an empty cell says that nobody has looked yet
 
 # The field `reason` says why a program chose a row. Under any reason but this one, the rows are no fair sample.
@@ -23,6 +24,19 @@ UNSTATED = "chosen"  # stands in for a reason that was deleted
 
 def is_queue(fields: Sequence[str]) -> bool:
     return {"text", "label", "suggested"} <= set(fields)
+
+
+def with_usual_fields(table: Table) -> Table:
+    """If the table is a queue whose headings someone has capitalised, give them back their names."""
+    names = {field: field.lower() for field in table.fields if field.lower() in set(OWN_FIELDS) - set(table.fields)}
+    fields = [names.get(field, field) for field in table.fields]
+    if not (names and is_queue(fields)) or len(set(fields)) < len(fields):
+        return table
+
+    def renamed(row: Row) -> Row:
+        return row._replace(cells={names.get(field, field): cell for field, cell in row.cells.items()})
+
+    return replace(table, fields=fields, rows=map(renamed, table.rows))
 
 
 def reason_of(row: Row) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from hiercode.config.schema import Dataset
 from hiercode.core.errors import DataError
 from hiercode.datasets.documents.fields import known_names
+from hiercode.datasets.documents.queue import with_usual_fields
 from hiercode.datasets.documents.trained import has_text_fields
 from hiercode.datasets.formats.arff import read_arff
 from hiercode.datasets.formats.classfolders import read_folders
@@ -48,6 +49,18 @@ def open_table(
     With `streaming`, only JSON arrays are held in memory. `may_be_plain` allows a document a line, without fields.
     `training` is how the training file was read. If `is_lenient`, a bad row comes with its fault, and stops nothing.
     """
+    return with_usual_fields(_read_table(path, asked, key, streaming, may_be_plain, training, is_lenient))
+
+
+def _read_table(
+    path: Path,
+    asked: Dataset,
+    key: str | None,
+    streaming: bool,
+    may_be_plain: bool,
+    training: Reading,
+    is_lenient: bool,
+) -> Table:
     dataset = replace(
         asked,
         text_columns=asked.text_columns or training.text_columns,
