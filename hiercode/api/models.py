@@ -25,6 +25,7 @@ def train(
     *,
     groups: Iterable[Any] | None = None,
     validation: Any = None,
+    unlabelled: Any = None,
     hierarchy: File | None = None,
     language: str | None = None,
     taxonomy_layout: str | None = None,
@@ -75,6 +76,7 @@ def train(
         None looks for that field by its usual names.
     groups : a value for each document, such as its customer. Validation never parts documents that share one.
     validation : documents that take the place of folds: a pair `(documents, labels)`, labelled records or a file.
+    unlabelled : texts, records, a data frame or a file, to learn from beside an `encoder`. No label there is used.
     The other keywords are the command's flags.
 
     Examples
@@ -93,6 +95,7 @@ def train(
     if isinstance(labels, str):
         label_column = labels
         labels = None
+    is_pool_a_file = isinstance(unlabelled, str | os.PathLike)
     dataset = checked_keywords(
         "dataset",
         hierarchy=hierarchy,
@@ -101,6 +104,7 @@ def train(
         taxonomy_header=taxonomy_header,
         taxonomy_sheet=taxonomy_sheet,
         class_names=class_names,
+        unlabelled=unlabelled if is_pool_a_file else None,
         text_columns=text_column,
         label_columns=label_column,
         id_column=id_column,
@@ -135,7 +139,10 @@ def train(
     )
     request = TrainingRequest.of(Dataset(**dataset), ModelOptions(**options), checked_keywords("", seed=seed)["seed"])
     with called_through("python"):
-        trainer = Trainer(request, *request.read(PythonInput(documents, labels, groups), validation))
+        corpora = request.read(
+            PythonInput(documents, labels, groups), validation, None if is_pool_a_file else unlabelled
+        )
+        trainer = Trainer(request, *corpora)
     if trainer.work.refusal and not force:
         raise trainer.work.refusal
     return Classifier(trainer.run(Workers(jobs, scheduler)).model, cap_of(request.dataset.files().values()))

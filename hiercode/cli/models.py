@@ -60,6 +60,7 @@ def _require_model(invocation: Invocation, config_name: str | None) -> None:
 @setting("--scaled/--no-scaled", "model.scaled", "Whether to bring ready-made features to one scale (default: tried).")
 @setting("--class-names", "dataset.class_names", "A class and its description on each row, as evidence.", "FILE")
 @setting("--names/--no-names", "model.names", "Whether to try class names as evidence (default: with an encoder).")
+@setting("--unlabelled", "dataset.unlabelled", "Texts without labels, to learn from beside an encoder.", "FILE")
 @setting("--like", "model.like", "Take this model's recipe, and search for none.", "MODEL")
 @setting("--min-score", "model.min_score", "Fail, and keep the old model, if the new one validates worse.", "X")
 @setting("--accept-worse/--no-accept-worse", "model.accept_worse", "Replace the old model even by a clearly worse one.")

@@ -89,6 +89,7 @@ class Dataset:
     validation: Path | None = None
     validation_key: str | None = None
     validation_features: Path | None = None
+    unlabelled: Path | None = None
     format: Format | None = None
     encoding: str | None = None
     delimiter: str | None = None

@@ -38,6 +38,7 @@ class Corpus:
     group_keys: list[str] = field(default_factory=list)  # each document's cell in the group field, if there is one
     is_grouped: bool = True  # False under `dataset.groups: none`
     is_chosen: Array | None = None  # marks what a program queued as hard or typical; None where there is no such
+    unlabelled: list[str] = field(default_factory=list)  # further texts, from --unlabelled, which are no documents
 
     def __len__(self) -> int:
         return len(self.ids)

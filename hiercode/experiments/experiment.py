@@ -16,8 +16,13 @@ from hiercode.runs.results import Result
 if TYPE_CHECKING:
     from hiercode.report.figures import Plot
 
-VALIDATION_KEYS = ("dataset.validation", "dataset.validation_key", "dataset.validation_features")
-TRAINING_KEYS = ("dataset.class_names", *VALIDATION_KEYS)
+KEYS_OF_TRAIN_ALONE = (
+    "dataset.validation",
+    "dataset.validation_key",
+    "dataset.validation_features",
+    "dataset.unlabelled",
+)
+TRAINING_KEYS = ("dataset.class_names", *KEYS_OF_TRAIN_ALONE)
 DRAWING_KEYS = ("dataset.test_share", "dataset.train_per_class", "dataset.test_per_class")
 
 Variant = tuple[dict[str, Any], Result]

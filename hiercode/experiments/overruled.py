@@ -11,8 +11,9 @@ from hiercode.datasets.named.catalog import AS_FILES
 
 _FOR_ONE_CORPUS = {"topics": "odp", "reuters_labels": "reuters", "reuters_text": "reuters"}
 _FOR_DRAWING = ("test_share", "train_per_class", "test_per_class")
+_FURTHER_FILES = ("class_names", "validation", "unlabelled")
 # The other keys say how a file is read.
-_FOR_ANY_DATA = ("corpus", "data", "groups", "strip_html", "class_names", "validation", *_FOR_DRAWING, *_FOR_ONE_CORPUS)
+_FOR_ANY_DATA = ("corpus", "data", "groups", "strip_html", *_FURTHER_FILES, *_FOR_DRAWING, *_FOR_ONE_CORPUS)
 _FOR_TEXTS = ("stop_words", "min_documents", "vocabulary")
 
 

@@ -33,6 +33,7 @@ class About:
     validation_groups: int = 0  # as how many independent documents those count
     trivial: dict[str, float] = field(default_factory=dict)  # the best scores there of one answer for all documents
 
+    unlabelled_texts: int = 0  # that it learnt from
     chosen_documents: int = 0  # of the validation documents, those that a program chose, which are no fair sample
     scores_chosen_texts: bool = False  # whether the scores are on those too, for want of others
 

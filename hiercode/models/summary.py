@@ -35,6 +35,8 @@ def _features(recipe: Recipe) -> str:
         parts.append("names" if recipe.names == NAME_WEIGHT else f"names x{recipe.names / NAME_WEIGHT:g}")
     if recipe.centroids:
         parts.append("centroids")
+    if recipe.uses_pool:
+        parts.append("unlabelled")
     if recipe.scaled:
         parts.append("scaled")
     return ", ".join(parts)
@@ -64,6 +66,8 @@ def describe(model: Model, terms: int) -> list[str]:
         f"A {kind} model of {classes}, from {counted(about.documents, 'document')}: "
         f"{model.head.summary} on {counted(model.head.width, 'feature')}."
     ]
+    if about.unlabelled_texts:
+        lines.append(f"It also learnt from {counted(about.unlabelled_texts, 'unlabelled text')}.")
     if model.reads_text and model.reading.text_columns:
         lines.append(f"It reads the text from {', '.join(map(repr, model.reading.text_columns))}.")
     lines += ["", f"Recipe, with seed {about.seed}:"]

@@ -17,8 +17,11 @@ from hiercode.features.matrices import stacked
 from hiercode.features.source import Documents, FeatureSource, Featuriser
 from hiercode.heads.head import Head, HeadOptions, Task, Variant
 from hiercode.heads.scores import Scores
+from hiercode.runtime.workers import Workers
+from hiercode.selection.pool import PoolCentroids
 from hiercode.selection.recipe import NAME_WEIGHT, Recipe
 from hiercode.selection.trainingset import TrainingSet
+from hiercode.svm.centroids import CentroidBias
 from hiercode.svm.fitting import SvmTrainer
 from hiercode.svm.names import UNSEEN_WEIGHT, Names
 from hiercode.svm.problems import LabelWeights
@@ -29,6 +32,7 @@ NEGLIGIBLE_WEIGHT = 0.001
 NEGLIGIBLE_IF_LARGE = 0.02
 NEGLIGIBLE_IF_VAST = 0.04
 _VAST_CLASSES = 10_000
+_POOL_WEIGHT = 16.0  # where no text is labelled
 _UNSEEN_HEAD_START = 0.4  # over other names, where the other classes have one document each
 
 
@@ -118,7 +122,10 @@ def _task(training: TrainingSet, recipe: Recipe, rows: Array | None, trainer: Sv
         recipe.code, recipe.m, overrides.design, overrides.matrix, recipe.decoder, recipe.share, recipe.code_parameters
     )
     scheme = overrides.scheme or recipe.scheme_per_svm(featuriser)
-    name_evidence = Names(name_count, recipe.names, _unseen_weight(training, recipe), recipe.centroids)
+    biases = [CentroidBias(recipe.centroids)] if recipe.centroids else []
+    if recipe.uses_pool:
+        biases.append(_pool_bias(training, recipe, rows, labels, featuriser.width))
+    name_evidence = Names(name_count, recipe.names, _unseen_weight(training, recipe), tuple(biases))
     return featuriser, Task(training.tree, features, labels, groups, trainer, options, scheme, name_evidence, weights)
 
 
@@ -137,6 +144,32 @@ def _balancing(labels: Matrix, name_count: int) -> LabelWeights | None:
     mean_size = labels.shape[0] / max(np.count_nonzero(sizes), 1)
     of_documents = labels @ (mean_size / np.maximum(sizes, 1))
     return LabelWeights.of(np.append(of_documents, np.ones(name_count)), labels)
+
+
+def pool_centroids(training: TrainingSet, recipe: Recipe, rows: Array | None = None) -> PoolCentroids:
+    """Each leaf's centroid among the unlabelled texts, found from these rows and the names that the recipe uses."""
+    assert training.pool is not None and training.encoder
+    workers = training.workers or Workers(1)
+    labels = training.mask if rows is None else training.mask[rows]
+    sums = []  # each is leaves × dimensions
+    if labels.shape[0]:
+        documents = training.documents if rows is None else training.documents.take(rows)
+        sums.append(labels.T @ documents.vectors(training.encoder, workers))
+    if training.names:
+        is_named = _used_names(training, recipe)
+        name_labels = label_mask([(path,) for path in training.names], training.labels)
+        sums.append(name_labels[is_named].T @ training.name_vectors[is_named])
+    return training.pool.centroids(np.array(sums, dtype=np.float32).sum(axis=0), labels.getnnz(axis=0), workers)
+
+
+def _pool_bias(training: TrainingSet, recipe: Recipe, rows: Array | None, labels: Matrix, width: int) -> CentroidBias:
+    """`labels` are those of the task's documents and names, and the encoder's are the last of its `width` features."""
+    centroids = pool_centroids(training, recipe, rows)
+    of_documents = sparse.csr_matrix(labels @ centroids.vectors)
+    no_terms = sparse.csr_matrix((labels.shape[0], width - of_documents.shape[1]), dtype=of_documents.dtype)
+    documents = training.shape.documents if rows is None else len(rows)
+    weight = _POOL_WEIGHT * centroids.trust / (1 + documents / training.shape.classes)
+    return CentroidBias(weight, sparse.hstack([no_terms, of_documents], "csr"))
 
 
 def _unseen_weight(training: TrainingSet, recipe: Recipe) -> float:

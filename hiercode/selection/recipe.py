@@ -38,6 +38,7 @@ class Recipe:
     encoder_weight: float = 0  # 0 leaves the encoder out
     names: float = 0  # their weight; 0 uses only those of the classes that have no documents
     centroids: float = 0  # the weight of each SVM's bias toward the means of its sides
+    unlabelled: bool = False  # whether it learns from the training set's pool, as it can beside an encoder
     head: str | None = None  # a key of HEADS; None takes the one that suits the code and the data
     scaled: bool = False  # whether ready-made features are brought to one scale
     balanced: bool = False  # whether each class weighs the same, however few its documents
@@ -57,6 +58,10 @@ class Recipe:
     @property
     def svm(self) -> Svm:
         return replace(DEFAULT_SVM, c=self.c, loss=self.loss, solver=self.solver)
+
+    @property
+    def uses_pool(self) -> bool:
+        return self.unlabelled and bool(self.encoder_weight)
 
     @property
     def _has_shared_idf(self) -> bool:
@@ -104,7 +109,7 @@ class Recipe:
         for name in ("head", "decoder", "share"):
             if entries[name] is None:
                 del entries[name]
-        for name in ("code_parameters", "centroids"):
+        for name in ("code_parameters", "centroids", "unlabelled"):
             if not entries[name]:
                 del entries[name]
         return entries | (thresholds._asdict() if thresholds else {})

@@ -20,6 +20,7 @@ from hiercode.features.readymade import ReadyMade
 from hiercode.features.source import Documents
 from hiercode.heads.candidates import most_labels
 from hiercode.runtime.workers import Workers
+from hiercode.selection.pool import Pool
 from hiercode.selection.shape import Shape
 from hiercode.svm.problems import LabelWeights
 from hiercode.svm.solvers import Solver
@@ -51,6 +52,8 @@ class TrainingSet:
     ready_made: ReadyMade | None = None  # None for texts
     encoder: Encoder | None = None
     names: dict[ClassPath, str] = field(default_factory=dict)  # the texts of the classes' names, as evidence
+    own_names: list[str] = field(default_factory=list)  # the same texts, without the parents' names
+    pool: Pool | None = None
     weights: LabelWeights | None = None
     is_chosen: Array | None = None  # marks the documents that a program chose for a queue, if there are any
     overrides: Overrides = Overrides()
@@ -78,11 +81,13 @@ class TrainingSet:
         sizes = corpus.label_sizes()
         seen = list(sizes)
         names = {}
+        own_names = {}
         if uses_class_names(corpus, encoder, uses_names):
             if with_empty_classes is None:
                 with_empty_classes = bool(uses_names or encoder or corpus.descriptions)
             empty = classes_without_documents(corpus) if with_empty_classes else []
             names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy)
+            own_names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy, with_parents=False)
         tree = codes.with_own_leaves(corpus.hierarchy, [*seen, *names])
         has_texts = corpus.features is None
         shape = Shape(
@@ -110,6 +115,7 @@ class TrainingSet:
             ready_made=ready_made,
             encoder=encoder,
             names=names,
+            own_names=[own_names.get(path, text) for path, text in names.items()],
             is_chosen=corpus.is_chosen,
         )
 
@@ -150,10 +156,19 @@ class TrainingSet:
     def name_documents(self) -> Documents:
         return Documents(self.documents.name, list(self.names.values()))
 
+    @cached_property
+    def name_vectors(self) -> Array:
+        """Names × dimensions. Each is the mean of two, as a parent's name alone would draw its children together."""
+        assert self.encoder
+        workers = self.workers or Workers(1)
+        own_names = Documents(self.documents.name, self.own_names)
+        return (self.name_documents.vectors(self.encoder, workers) + own_names.vectors(self.encoder, workers)) / 2
+
     def encode(self, others: Sequence[Documents] = (), after_saving: Callable[[], None] | None = None) -> None:
         """Encode all texts, once and on the workers, before any recipe needs them."""
         if self.encoder and self.workers:
-            for documents in (self.documents, *others):
+            pool = [] if self.pool is None else [self.pool.documents]
+            for documents in (self.documents, *others, *pool):
                 documents.vectors(self.encoder, self.workers, after_saving)
 
 

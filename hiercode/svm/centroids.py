@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,16 +11,22 @@ from hiercode.core.arrays import Array, Matrix
 from hiercode.svm.problems import BinaryProblems, ProblemBlock
 
 
-@dataclass(frozen=True)
-class CentroidProblems:
-    """The same problems, whose decision values gain `weight` × a difference of two cosines.
+class CentroidBias(NamedTuple):
+    """A decision value gains `weight` × a document's cosine with the +1 side's mean, less that with the −1 side's.
 
-    Those are a document's with the mean of the +1 side, and with that of the −1 side. Every document is taken to have
-    the usual length, so that the gain is linear and becomes part of the SVM's weights.
+    Every document is taken to have the usual length, so that the gain is linear and becomes part of the SVM's weights.
     """
 
-    problems: BinaryProblems
     weight: float
+    stand_ins: Matrix | None = None  # documents × terms: what each adds to its side's mean, if not its own features
+
+
+@dataclass(frozen=True)
+class CentroidProblems:
+    """The same problems, each with this bias."""
+
+    problems: BinaryProblems
+    bias: CentroidBias
 
     @property
     def features(self) -> Matrix:
@@ -35,13 +42,23 @@ class CentroidProblems:
         features = posed.features
         is_positive = posed.signs > 0  # documents × problems
         is_negative = posed.signs < 0
-        directions = _unit_sums(features, is_positive) - _unit_sums(features, is_negative)  # terms × problems
+        members = self._members(posed)
+        directions = _unit_sums(members, is_positive) - _unit_sums(members, is_negative)  # terms × problems
         has_both_sides = is_positive.any(axis=0) & is_negative.any(axis=0)
 
         values = features.data if sparse.issparse(features) else features
         usual_length = np.linalg.norm(values) / np.sqrt(features.shape[0])
-        scales = self.weight * has_both_sides * posed.usual_divisors() / (usual_length or 1)
+        scales = self.bias.weight * has_both_sides * posed.usual_divisors() / (usual_length or 1)
         return posed.biased(directions * scales)
+
+    def _members(self, posed: ProblemBlock) -> Matrix:
+        """What the means are made of, in the shape of the block's features."""
+        members = self.bias.stand_ins
+        if members is None:
+            return posed.features
+        if posed.documents is not None:
+            members = members[posed.documents]
+        return members if posed.terms is None else members[:, posed.terms]
 
 
 def _unit_sums(features: Matrix, is_member: Array) -> Array:

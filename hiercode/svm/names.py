@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.svm.centroids import CentroidProblems
+from hiercode.svm.centroids import CentroidBias, CentroidProblems
 from hiercode.svm.problems import BinaryProblems, ProblemBlock
 
 # For an SVM that has only names on its +1 side. Less, and its class is never predicted; more, and it crowds out others.
@@ -25,12 +25,12 @@ class Names:
     count: int
     weight: float
     unseen_weight: float = UNSEEN_WEIGHT
-    centroid_weight: float = 0  # of a further bias toward each side's mean, in which a name counts as a document
+    centroids: tuple[CentroidBias, ...] = ()  # further biases, in which a name counts as a document
 
     def around(self, problems: BinaryProblems) -> BinaryProblems:
         """The same problems, each with its bias toward the names."""
-        if self.centroid_weight:
-            problems = CentroidProblems(problems, self.centroid_weight)
+        for bias in self.centroids:
+            problems = CentroidProblems(problems, bias)
         return _NamedProblems(problems, self) if self.count else problems
 
 

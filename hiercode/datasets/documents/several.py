@@ -61,6 +61,27 @@ def without_flags_of_the_pool(dataset: Dataset) -> Dataset:
     return dataset
 
 
+def open_beside(path: Path, asked: Dataset, of_labelled: Dataset, reading: Reading) -> tuple[Dataset, Table]:
+    """Open a file of unlabelled texts, and give it with those of the `asked` flags that are meant for it.
+
+    A flag that the labelled files did not take can only be meant for this one. `reading` is theirs.
+    """
+    own = asked
+    paths = of_labelled.data_files if of_labelled.data else ()
+    if paths and suffix_of(path) not in map(suffix_of, paths):
+        own = _without(own, *(key for key in _LAYOUT_KEYS if getattr(of_labelled, key) is not None))
+    if suffix_of(path) != ".json":
+        own = _without(own, "key")
+    if _is_plain_queue(path):
+        own = _without(own, *_LAYOUT_KEYS, *_FIELD_KEYS)
+    is_text_theirs = bool(paths and of_labelled.text_columns)
+    may_be_plain = not (own.format or own.delimiter) and (is_text_theirs or not own.text_columns)
+    table = open_table(path, own, own.key, may_be_plain=may_be_plain, training=reading)
+    if is_text_theirs and not _has_asked_fields(table, own, "text_columns"):
+        own = _without(own, "text_columns")
+    return own, table
+
+
 def _without_repeats(paths: tuple[Path, ...]) -> list[Path]:
     by_real_path: dict[Path, Path] = {}
     for path in paths:

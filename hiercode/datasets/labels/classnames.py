@@ -25,7 +25,10 @@ _CODE = re.compile(r"\S*\d\S*")
 
 
 def class_texts(
-    classes: Iterable[ClassPath], descriptions: Mapping[ClassPath, str], taxonomy: Hierarchy = _NO_TAXONOMY
+    classes: Iterable[ClassPath],
+    descriptions: Mapping[ClassPath, str],
+    taxonomy: Hierarchy = _NO_TAXONOMY,
+    with_parents: bool = True,
 ) -> dict[ClassPath, str]:
     """Return a text for each class that has one: the last two names of its path, any synonyms and descriptions.
 
@@ -43,7 +46,7 @@ def class_texts(
         details = taxonomy.details_of(path)
         name = ""
         if path in named:  # of several parents, none says much about the class
-            name = _spoken_path(path[-1:] if details.other_parents else path)
+            name = _spoken_path(path if with_parents and not details.other_parents else path[-1:])
         parts = [name, ", ".join(_synonyms(taxonomy, path)), details.description, descriptions.get(path)]
         if text := ": ".join(filter(None, parts)):
             texts[path] = text

@@ -10,7 +10,7 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.experiments.compare import details, summaries
 from hiercode.experiments.compare.listed import answer_files, compared_datasets, compared_methods, takes_encoder
 from hiercode.experiments.compare.reading import Study
-from hiercode.experiments.experiment import VALIDATION_KEYS, Experiment, Headline, Scores
+from hiercode.experiments.experiment import KEYS_OF_TRAIN_ALONE, Experiment, Headline, Scores
 from hiercode.experiments.settings import note_ignored_settings
 from hiercode.report.table import Table
 from hiercode.runs.computation import Plan
@@ -33,7 +33,7 @@ class Compare(Experiment):
 
     def reads(self, key: str) -> bool:
         is_read = key in ("name", "seed", "features.encoder") or key.startswith(("dataset.", "comparison."))
-        return is_read and key not in ("dataset.test_share", *VALIDATION_KEYS)
+        return is_read and key not in ("dataset.test_share", *KEYS_OF_TRAIN_ALONE)
 
     def why_unused(self, key: str, config: Config, corpora: Sequence[Corpus]) -> str | None:
         listed = config.comparison

@@ -23,6 +23,7 @@ class Like:
     classes: InheritedClasses
     matrix_head: CodingMatrix | None  # where its matrix came from a file or a function, and is used again
     has_empty_classes: bool = False  # whether it knows some classes by their names alone
+    had_pool: bool = False  # whether it learnt from unlabelled texts
 
     @classmethod
     def read(cls, asked: ModelOptions, dataset: Dataset) -> "Like":
@@ -49,7 +50,11 @@ class Like:
             # They are only a record now, for a later run that names the function again.
             recipe_fields |= {key: open_options.pop(key) for key in ("m", "code_parameters")}
         classes = _inherited_classes(model, asked, dataset)
-        return cls(replace(asked, **open_options), recipe_fields, classes, matrix_head, bool(model.about.known_by_name))
+        options = replace(asked, **open_options)
+        about = model.about
+        return cls(
+            options, recipe_fields, classes, matrix_head, bool(about.known_by_name), bool(about.unlabelled_texts)
+        )
 
     def matrix_for(self, tree: Hierarchy) -> Array | None:
         """The tree's rows × columns, if the model's matrix came from a file or a function."""

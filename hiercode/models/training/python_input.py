@@ -12,7 +12,8 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import usable_features
 from hiercode.datasets.inherited import InheritedClasses
 from hiercode.datasets.labels.classnames import with_descriptions
-from hiercode.datasets.reading import LabelType
+from hiercode.datasets.reading import LabelType, Reading
+from hiercode.datasets.unlabelled import refuse_features, texts_of
 from hiercode.datasets.userfiles import read_for_model, read_user_corpus
 from hiercode.models.model import Model
 from hiercode.models.prediction.evaluation import checked_for
@@ -53,6 +54,14 @@ def read_validation(validation: Any, dataset: Dataset, multilabel: bool, trainin
     rows, features, dataset = _as_rows(source, given, replace(dataset, group_column=None))
     corpus = read_for_model(dataset, training.hierarchy, multilabel, training.reading, records.as_table(source, rows))
     return _with_features(corpus, features)
+
+
+def read_unlabelled_input(documents: Any, dataset: Dataset, reading: Reading) -> list[str]:
+    """Return the texts of these documents, which are read as the training ones were."""
+    source = "the unlabelled data"
+    if records.are_features(documents):
+        raise refuse_features(source)
+    return texts_of(records.as_table(source, records.as_records(documents)), dataset, reading)
 
 
 def reader_for_models(given: PythonInput) -> Callable[[Model], Corpus]:

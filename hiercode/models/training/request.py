@@ -10,8 +10,10 @@ from hiercode.core.errors import ConfigError
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.inherited import NOTHING_INHERITED
 from hiercode.datasets.load import load_as_drawn, load_validation, without_documents
+from hiercode.datasets.unlabelled import for_labelled_files, read_unlabelled
 from hiercode.models.training.like import Like
-from hiercode.models.training.python_input import PythonInput, read_training, read_validation
+from hiercode.models.training.python_input import PythonInput, read_training, read_unlabelled_input, read_validation
+from hiercode.runtime.notices import warn
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,17 @@ class TrainingRequest:
         like = Like.read(asked, dataset) if asked.like else None
         return cls(dataset, like.options if like else asked, seed, like)
 
-    def read(self, given: PythonInput | None = None, validation: Any = None) -> list[Corpus]:
+    def read(self, given: PythonInput | None = None, validation: Any = None, unlabelled: Any = None) -> list[Corpus]:
         """The training and test documents, and then any for validation.
 
         Python passes `given` in place of the dataset's file, and `validation` as documents or as a file.
+        Its `unlabelled` documents take the place of the dataset's file of those.
         """
         dataset = self.dataset
         if isinstance(validation, str | PathLike):
             dataset = replace(dataset, validation=Path(validation))
             validation = None
+        of_labelled = for_labelled_files(dataset)
         is_multilabel = self.options.labels == "multi"
         inherited = self.like.classes if self.like else NOTHING_INHERITED
         if dataset.has_classes_alone and (given is None or given.is_empty):
@@ -46,7 +50,14 @@ class TrainingRequest:
         elif given:
             corpus = read_training(given, dataset, is_multilabel, inherited)
         else:
-            corpus = load_as_drawn(dataset, self.seed, is_multilabel, inherited)
+            corpus = load_as_drawn(of_labelled, self.seed, is_multilabel, inherited)
+
+        if unlabelled is not None:
+            corpus = replace(corpus, unlabelled=read_unlabelled_input(unlabelled, dataset, corpus.reading))
+        elif dataset.unlabelled:
+            corpus = replace(corpus, unlabelled=read_unlabelled(dataset, of_labelled, corpus.reading))
+        elif self.like and self.like.had_pool:
+            warn(f"{self.options.like} also learnt from unlabelled texts, which no model keeps. Add --unlabelled FILE.")
 
         is_multilabel = is_multilabel or corpus.is_multilabel
         if validation is not None:

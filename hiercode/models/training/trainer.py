@@ -23,6 +23,7 @@ from hiercode.models.training import checks
 from hiercode.models.training.benchmark import Benchmark
 from hiercode.models.training.empty_classes import is_worth_trying, widened
 from hiercode.models.training.request import TrainingRequest
+from hiercode.models.training.unlabelled import plan_with_pool, usable_pool
 from hiercode.runtime.files import digest, json_bytes
 from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
@@ -101,6 +102,11 @@ class Trainer:
         self._plan = search_plan(asked, training.shape, can_validate)
         if request.like:
             self._plan = SearchPlan(replace(self._plan.first, **request.like.recipe_fields), [])
+        if documents.unlabelled:
+            labelled = [documents] if validation is None else [documents, validation]
+            training.pool = usable_pool(documents.unlabelled, labelled, training, self._plan.first)
+            if self._wide:
+                self._wide.pool = training.pool
         self.work = cost.estimate(corpus, training, asked, self._plan.first, 1 + len(self._plan.steps))
 
     def benchmark(self, path: Path, dataset: Dataset) -> Benchmark:
@@ -124,7 +130,7 @@ class Trainer:
             name = f"{kind} {digest(json_bytes(recipe.stored()))[:16]}"
             return Trial.from_stored(recipe, checkpoints.once(name, lambda: by.validate(recipe).stored()))
 
-        choice = choose_recipe(self._plan, training.shape, validator, validate)
+        choice = choose_recipe(plan_with_pool(self._plan, training), training.shape, validator, validate)
         if self._wide and (added := self._wide.shape.classes - training.shape.classes):
             wide = self._wide.on(workers)
             wide.validation_folds = training.validation_folds
@@ -139,6 +145,8 @@ class Trainer:
             notice(f"{reason}, so nothing is validated and the scores are not calibrated.")
         if training.encoder and not choice.chosen.recipe.encoder_weight:
             notice("The encoder did not help in validation, so the model does without it.")
+        if choice.trials[0].recipe.uses_pool and not choice.chosen.recipe.uses_pool:
+            notice("The unlabelled texts did not help in validation, so the model does without them.")
         if checkpoints:
             checkpoints.pause()
         model = self._fit(training, validator, choice)
@@ -179,6 +187,7 @@ class Trainer:
             is_corrected=True,
             validation_groups=round(validator.effective_size),
             trivial=validator.trivial_scores(dict.fromkeys([self._metric, flat_metric(training.shape.is_multilabel)])),
+            unlabelled_texts=len(training.pool) if training.pool and fitted.recipe.uses_pool else 0,
             chosen_documents=int((~validator.is_fair).sum()),
             scores_chosen_texts=validator.reports_chosen_texts,
         )
