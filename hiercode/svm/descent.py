@@ -29,6 +29,7 @@ from hiercode.core.simd import any_greater, compiled, if_greater, load, prefetch
 
 # Documents come in random order, so their data is asked for this many visits ahead.
 _AHEAD = 4
+_CACHED_TERMS = 2**14  # the weights of more terms are asked for too, one visit ahead
 _ENTRIES_A_LINE = np.uint64(16)  # of the cache
 # In so many first passes the weights move too much for a slight gradient to stay so.
 _EARLY_PASSES = 2
@@ -97,13 +98,17 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
     extremes = np.empty((2, FLOAT_LANES), running.dtype)  # the highest gradients, and the lowest
     extremes[0] = np.inf
     extremes[1] = -np.inf
+    is_plain = not (rows.is_dense or block.has_factors or len(block.bounds) > 1)
     active = documents
     state = np.uint64(seed)
     while True:
         state = _shuffle(order[:active], state)
         is_full = active == documents
         is_early = passes.max() < _EARLY_PASSES
-        active = _visit(rows, block, order, active, running, extremes, pace, is_early)
+        if is_plain:
+            active = _visit(rows, block, order, active, running, extremes, pace, is_early, True)
+        else:
+            active = _visit(rows, block, order, active, running, extremes, pace, is_early, False)
         for lane in range(FLOAT_LANES):
             if running[lane]:
                 passes[lane] += 1
@@ -136,17 +141,31 @@ def _shuffle(order: Array, state: np.uint64) -> np.uint64:
 
 @compiled
 def _visit(
-    rows: Rows, block: Block, order: Array, active: int, running: Array, extremes: Array, pace: Pace, is_early: bool
+    rows: Rows,
+    block: Block,
+    order: Array,
+    active: int,
+    running: Array,
+    extremes: Array,
+    pace: Pace,
+    is_early: bool,
+    is_plain: bool,
 ) -> int:
     """Make one pass over `order[:active]`, move the documents that are still needed to the front, and count them.
 
     `extremes` holds each lane's highest and lowest unblocked gradient: of the last pass on entry, and of this
     one on return. A lane does not need a document that a stronger gradient than those presses against a bound.
+
+    Most problems are plain: sparse, with no factors and no costs of their own. numba compiles a copy for each constant
+    value of `is_plain`, so theirs has no tests for these.
     """
     values, terms, starts, is_dense = rows
     signs, bounds, ridges, scales, curvatures, squared_factors, has_factors, duals, weights = block
     has_costs = len(bounds) > 1
     has_scales = len(scales) > 1
+    if is_plain:
+        is_dense = has_factors = has_costs = has_scales = False
+    has_many_terms = len(weights) > _CACHED_TERMS and not is_dense
     zero = splat(0, signs)
     one = splat(1, signs)
     is_running = load(running, (0,))
@@ -171,6 +190,10 @@ def _visit(
         for entry in range(first, after + _ENTRIES_A_LINE, _ENTRIES_A_LINE):
             prefetch(values, (entry,))
             prefetch(terms, (entry - first * is_dense,))
+        if has_many_terms:
+            following = np.uintp(order[position + 1])
+            for entry in range(starts[following], starts[following + np.uintp(1)]):
+                prefetch(weights, (terms[entry], 0))
 
         document = np.uintp(order[position])
         start = starts[document]
