@@ -165,6 +165,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 	$(VENV)/bin/python scripts/taxonomies.py
 	$(VENV)/bin/python scripts/serving.py
 	$(VENV)/bin/python scripts/peers.py
+	$(VENV)/bin/python scripts/tree_peers.py
 
 # PECOS needs older NumPy and SciPy than we do, and its linear models none of the PyTorch that it would bring.
 .venv-pecos/installed:
@@ -175,6 +176,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 
 peers: $(VENV)/installed-bench .venv-pecos/installed ## Accuracy beside other classifiers alone
 	$(VENV)/bin/python scripts/peers.py
+	$(VENV)/bin/python scripts/tree_peers.py
 
 serving: $(VENV)/installed-dev ## The server beside FastAPI around scikit-learn, and 100,000 requests across ten new models
 	$(HIERCODE) data fetch --quiet clinc150

@@ -153,18 +153,22 @@ def votes() -> None:
 
 
 def solver() -> None:
-    """Whole calls of `fit`, at the estimators' tolerance."""
+    """Whole calls of `fit`, at the estimators' tolerance, in CPU time. Of TIB-SID's labels it takes every 16th."""
     svm = LinearSVC(tol=0.1, dual=True, random_state=0)
-    clinc, cooking = (next(splits(name))[0] for name in ("clinc150", "cooking"))
-    classes, mask = clinc.hierarchy.rows(clinc.classes), cooking.label_matrix(sorted(cooking.label_sizes())).toarray()
-    for title, corpus, labels, ours, theirs in [
-        ("CLINC150", clinc, classes, CodingMatrixClassifier(code="one-vs-rest"), svm),
-        ("Cooking", cooking, mask, WeightedBinaryRelevance(scheme=None), OneVsRestClassifier(svm)),
-    ]:
+    for name in ("odp71", "clinc150", "cooking", "tib-sid"):
+        corpus = next(splits(name))[0]
+        if corpus.is_multilabel:
+            step = 16 if name == "tib-sid" else 1
+            labels = corpus.label_matrix(sorted(corpus.label_sizes())[::step]).toarray()
+            ours, theirs = WeightedBinaryRelevance(scheme=None), OneVsRestClassifier(svm)
+        else:
+            labels = corpus.hierarchy.rows(corpus.classes)
+            ours, theirs = CodingMatrixClassifier(code="one-vs-rest"), svm
         features = TfidfVectorizer().fit_transform(corpus.texts)
         ours.fit(features, labels)  # loads the compiled solver
-        lanes, liblinear = side_by_side(*(partial(one.fit, features, labels) for one in (ours, theirs)), rounds=5)
-        print(f"one-vs-rest on {title}: {lanes:.3f} s; LinearSVC {liblinear:.2f} s; {liblinear / lanes:.1f} times")
+        fits = (partial(one.fit, features, labels) for one in (ours, theirs))
+        lanes, liblinear = side_by_side(*fits, clock=process_time)
+        print(f"one-vs-rest on {name}: {lanes:.3f} s; LinearSVC {liblinear:.2f} s; {liblinear / lanes:.1f} times")
 
 
 def solver_with_avx2() -> None:
