@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hiercode.config.schema import Dataset, ModelOptions
+from hiercode.config.schema import Answering, Dataset, ModelOptions
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.folds import Folds
 from hiercode.datasets.corpus import Corpus
@@ -14,6 +14,8 @@ from hiercode.datasets.load import load_corpus
 from hiercode.datasets.named.catalog import data_folder
 from hiercode.datasets.splitting import split
 from hiercode.models.model import Model
+from hiercode.models.prediction.answers import Answerer
+from hiercode.models.prediction.evaluation import Evaluation
 from hiercode.models.training.request import TrainingRequest
 from hiercode.models.training.trainer import Trainer
 from hiercode.runtime.workers import Workers
@@ -39,6 +41,11 @@ def trained(
     corpus: Corpus, asked: ModelOptions, seed: int = 0, validation: Corpus | None = None, jobs: int | None = None
 ) -> Model:
     return Trainer(TrainingRequest.of(Dataset(), asked, seed), corpus, validation).run(Workers(jobs)).model
+
+
+def tested(training: Corpus, test: Corpus, asked: ModelOptions, seed: int = 0) -> tuple[Model, dict[str, float]]:
+    model = trained(training, asked, seed)
+    return model, Evaluation(Answerer(model, Answering()), test).metrics
 
 
 def label_mask(corpus: Corpus) -> Matrix:

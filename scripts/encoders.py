@@ -7,17 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from corpora import DATA, METRICS, splits, trained
+from corpora import DATA, METRICS, splits, tested
 from measuring import hiercode, run_benchmarks, side_by_side
 from trust import out_of_scope_declined
 
-from hiercode.config.schema import Answering, ModelOptions
-from hiercode.datasets.corpus import Corpus
+from hiercode.config.schema import ModelOptions
 from hiercode.features.encoders.encoding import encode
 from hiercode.features.encoders.files import Encoder
-from hiercode.models.model import Model
-from hiercode.models.prediction.answers import Answerer
-from hiercode.models.prediction.evaluation import Evaluation
 from hiercode.runtime.workers import Workers
 
 KINDS = {
@@ -25,11 +21,6 @@ KINDS = {
     "--names": ModelOptions(names=True),
     "--encoder minilm": ModelOptions(encoder="minilm"),
 }
-
-
-def tested(training: Corpus, test: Corpus, asked: ModelOptions, seed: int = 0) -> tuple[Model, dict[str, float]]:
-    model = trained(training, asked, seed)
-    return model, Evaluation(Answerer(model, Answering()), test).metrics
 
 
 def clinc150(encoder: str = "minilm") -> None:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from corpora import splits
-from encoders import tested
+from corpora import splits, tested
 from measuring import run_benchmarks
 
 from hiercode.config.schema import ModelOptions

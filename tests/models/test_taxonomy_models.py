@@ -174,3 +174,18 @@ def test_such_a_class_is_left_out_if_it_takes_the_answers_of_others(cli):
     assert "Misc" not in hiercode.load_model("m").classes
     cli("train --model m2 --names --hierarchy t.csv --data d.csv")
     assert "Misc" in hiercode.load_model("m2").classes
+    cli("train --model m2 --hierarchy t.csv --data d.csv")  # it had no documents, so its loss blocks no model
+    assert "Misc" not in hiercode.load_model("m2").classes
+
+
+def test_such_classes_stay_where_most_texts_are_alone_in_their_class(cli, real):
+    header, *rows = real("naics/train.csv").read_text(encoding="utf-8").splitlines()
+    farms = [row for row in rows if row.rpartition(",")[2].startswith("11")]
+    write("d.csv", "\n".join([header, *farms[:40]]))
+    write("test.csv", "\n".join([header, *farms[40:]]))
+    header, *rows = real("naics/naics-2012.csv").read_text(encoding="utf-8").splitlines()
+    write("t.csv", "\n".join([header, *(row for row in rows if row.startswith("11"))]))
+    line = "train --hierarchy t.csv --data d.csv --label-column code --model"
+    assert "without documents, known by the taxonomy's words" in cli(f"{line} m").err
+    answers = {row["label"] for row in cli("predict --model m --data test.csv").rows}
+    assert len(answers) > 40

@@ -21,7 +21,7 @@ from hiercode.models.prediction.answers import Answerer
 from hiercode.models.prediction.evaluation import Evaluation
 from hiercode.models.training import checks
 from hiercode.models.training.benchmark import Benchmark
-from hiercode.models.training.empty_classes import is_worth_trying, widened
+from hiercode.models.training.empty_classes import expected_gain, is_worth_trying, widened
 from hiercode.models.training.request import TrainingRequest
 from hiercode.models.training.unlabelled import plan_with_pool, usable_pool
 from hiercode.runtime.files import digest, json_bytes
@@ -135,7 +135,8 @@ class Trainer:
             wide = self._wide.on(workers)
             wide.validation_folds = training.validation_folds
             wide_validator = Validator(wide, self._metric, self._validation)
-            if wider := widened(choice, added, validator, partial(validate, by=wide_validator, kind="wide trial")):
+            validate_wide = partial(validate, by=wide_validator, kind="wide trial")
+            if wider := widened(choice, added, expected_gain(training), validator, validate_wide):
                 choice = wider
                 training = wide
                 validator = wide_validator
