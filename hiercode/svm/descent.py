@@ -10,7 +10,8 @@ G = y (w·x + b) − 1 + D α, and moves α by −G / (|x|² + 1 + D), within it
 converged when the gradients that the bounds do not block span no more than the tolerance, over all documents.
 
 The squared hinge leaves most documents between their bounds, where liblinear's rule never sets one aside, though
-few still move. So a `Pace` passes over those whose gradients are a small share of the tolerance, and oversteps.
+few still move. So a `Pace` passes over those whose gradients are a small share of the tolerance. It also oversteps,
+and begins with the few documents of the +1 sides.
 
 A lane with term factors f sees s·f∘x in place of x, where the scale s brings the row to unit length. No such
 copy is made. The lane keeps v = f∘w, so that w·(s·f∘x) = s (v·x), and a step δ adds δ y s f²∘x to v.
@@ -31,8 +32,6 @@ from hiercode.core.simd import any_greater, compiled, if_greater, load, prefetch
 _AHEAD = 4
 _CACHED_TERMS = 2**14  # the weights of more terms are asked for too, one visit ahead
 _ENTRIES_A_LINE = np.uint64(16)  # of the cache
-# In so many first passes the weights move too much for a slight gradient to stay so.
-_EARLY_PASSES = 2
 
 
 class Rows(NamedTuple):
@@ -65,6 +64,7 @@ class Pace(NamedTuple):
     max_passes: int
     slight: float  # a document whose unblocked gradients are all smaller than this is not moved
     relaxation: float  # multiplies each step; between 0 and 2
+    warm_passes: int  # are made first, over only the documents that are on some lane's +1 side, if those are few
 
 
 @compiled
@@ -89,7 +89,8 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
     Passes shrink to the documents that some lane still needs. A lane that meets the tolerance on those waits
     for the others, and then a pass over all documents confirms it or sends it back to work.
     """
-    tolerance, max_passes, _, _ = pace
+    tolerance = pace.tolerance
+    max_passes = pace.max_passes
     documents = len(block.signs)
     order = np.arange(documents + 2 * _AHEAD)
     order[documents:] = 0  # looking ahead runs past the end
@@ -98,17 +99,18 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
     extremes = np.empty((2, FLOAT_LANES), running.dtype)  # the highest gradients, and the lowest
     extremes[0] = np.inf
     extremes[1] = -np.inf
-    is_plain = not (rows.is_dense or block.has_factors or len(block.bounds) > 1)
-    active = documents
     state = np.uint64(seed)
+    if pace.warm_passes:
+        positives = _positives_first(order[:documents], block.signs)
+        for _ in range(pace.warm_passes if 2 * positives < documents else 0):
+            state = _shuffle(order[:positives], state)
+            _pass(rows, block, order, positives, running, extremes.copy(), pace, np.bool_(True))
+
+    active = documents
     while True:
         state = _shuffle(order[:active], state)
         is_full = active == documents
-        is_early = passes.max() < _EARLY_PASSES
-        if is_plain:
-            active = _visit(rows, block, order, active, running, extremes, pace, is_early, True)
-        else:
-            active = _visit(rows, block, order, active, running, extremes, pace, is_early, False)
+        active = _pass(rows, block, order, active, running, extremes, pace, passes.max() == 0)
         for lane in range(FLOAT_LANES):
             if running[lane]:
                 passes[lane] += 1
@@ -130,6 +132,17 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
 
 
 @compiled
+def _positives_first(order: Array, signs: Array) -> int:
+    """Move the documents that are on some lane's +1 side to the front of the ascending `order`, and count them."""
+    count = 0
+    for document in range(len(order)):
+        if any_greater(load(signs, (document, 0)), splat(0, signs)):
+            order[document], order[count] = order[count], order[document]
+            count += 1
+    return count
+
+
+@compiled
 def _shuffle(order: Array, state: np.uint64) -> np.uint64:
     """Fisher and Yates's shuffle, on Knuth's 64-bit congruential generator. Returns the generator's next state."""
     for last in range(len(order) - 1, 0, -1):
@@ -137,6 +150,19 @@ def _shuffle(order: Array, state: np.uint64) -> np.uint64:
         other = (state >> np.uint64(32)) * np.uint64(last + 1) >> np.uint64(32)
         order[last], order[other] = order[other], order[last]
     return state
+
+
+@compiled
+def _pass(
+    rows: Rows, block: Block, order: Array, active: int, running: Array, extremes: Array, pace: Pace, is_early: bool
+) -> int:
+    """`_visit`, which numba compiles for each constant value of `is_plain`.
+
+    Most problems are plain: sparse, with no factors and no costs of their own. Their copy has no tests for these.
+    """
+    if rows.is_dense or block.has_factors or len(block.bounds) > 1:
+        return _visit(rows, block, order, active, running, extremes, pace, is_early, False)
+    return _visit(rows, block, order, active, running, extremes, pace, is_early, True)
 
 
 @compiled
@@ -155,9 +181,7 @@ def _visit(
 
     `extremes` holds each lane's highest and lowest unblocked gradient: of the last pass on entry, and of this
     one on return. A lane does not need a document that a stronger gradient than those presses against a bound.
-
-    Most problems are plain: sparse, with no factors and no costs of their own. numba compiles a copy for each constant
-    value of `is_plain`, so theirs has no tests for these.
+    Unless it `is_early`, when the weights still move much, no lane needs one whose gradients are slight either.
     """
     values, terms, starts, is_dense = rows
     signs, bounds, ridges, scales, curvatures, squared_factors, has_factors, duals, weights = block

@@ -57,8 +57,8 @@ def solve_for_each_c(problems: ProblemBlock, svm: Svm, costs: Sequence[float], s
 def _pace(svm: Svm) -> Pace:
     max_passes = min(svm.max_iterations, 2**62)
     if svm.loss == "hinge":
-        return Pace(float(svm.tolerance), max_passes, slight=0.0, relaxation=1.0)
-    return Pace(float(svm.tolerance), max_passes, slight=0.2 * svm.tolerance, relaxation=1.2)
+        return Pace(float(svm.tolerance), max_passes, slight=0.0, relaxation=1.0, warm_passes=0)
+    return Pace(float(svm.tolerance), max_passes, slight=0.2 * svm.tolerance, relaxation=1.2, warm_passes=2)
 
 
 def _with_higher_c(block: Block, ratio: float) -> Block:

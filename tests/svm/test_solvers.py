@@ -94,6 +94,16 @@ def test_liblinear_takes_the_same_problems(seed, loss, form):
     check_against_liblinear(drawn_problems(seed, 3, form, weighted=True), Svm(1, loss, 1e-8, 10**7), 1e-6, 1e-4)
 
 
+@given(seeds)
+def test_the_short_cuts_end_near_the_optimum_where_few_documents_are_positive(seed):
+    rng = np.random.default_rng(seed)
+    classes = np.arange(200) % 20
+    features = sparse.csr_matrix(np.hstack([np.eye(20)[classes], rng.poisson(0.3, (200, 10))]) / 2)
+    problems = ProblemBlock(features, np.where(classes[:, None] == np.arange(3), 1, -1), normalise=False)
+    check_against_liblinear(problems, Svm(1, "squared_hinge", 0.1, solver="lanes"), 0.02, 0.1)
+    check_against_liblinear(problems, Svm(1, "squared_hinge", 1e-4, solver="lanes"), 1e-5, 1e-3)
+
+
 @pytest.mark.parametrize(("tolerance", "precision"), [(1e-4, np.float32), (1e-7, np.float64)])
 def test_float32_serves_where_it_can(tolerance, precision):
     solver = svm_solver(Svm(tolerance=tolerance, solver="lanes"), 0)
