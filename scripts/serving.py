@@ -170,6 +170,7 @@ def soak() -> None:
     stream = cycle(texts)
     outcomes: Counter[str] = Counter()
     with served("served.model") as server:
+        ask(server, texts[:1000], CLIENTS)
         print(f"at the start: {server.process.memory_info().rss / 2**20:.0f} MB")
         for number in range(1, REPLACEMENTS + 1):
             replace_model(number)

@@ -1,6 +1,8 @@
 """The model in service, which is replaced when its file changes."""
 
+import ctypes
 import gc
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -56,7 +58,11 @@ class WatchedModel:
         stop = threading.Event()
 
         def watch() -> None:
+            tidied_for = ""
             while not stop.wait(SECONDS_BETWEEN_LOOKS):
+                if tidied_for != self.current.checksum:  # by now the requests have let go of the old model
+                    tidied_for = self.current.checksum
+                    _give_back_memory()
                 self.look()
 
         thread = threading.Thread(target=watch, name="watch", daemon=True)
@@ -91,7 +97,6 @@ class WatchedModel:
         is_other = digest(content) != self.current.checksum
         if is_other:
             self.current = self._load(content)
-            gc.collect()  # or else an old model's cycles would pile up
         if is_other or self.is_stale:
             log.info(f"Took up {self._path}, with the checksum {self.current.checksum}.")
         self._refusal = ""
@@ -134,3 +139,11 @@ def _warm_up(served: Served) -> None:
         served.classifier.answers([text], back_off=0.9)
     with suppress(HiercodeError):
         served.classifier.answers([text], precision=0.5)
+
+
+def _give_back_memory() -> None:
+    """Free what an old model and the loading of a new one left. glibc would keep several models' worth."""
+    gc.collect()
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # musl has no such function
+            ctypes.CDLL(None).malloc_trim(0)
