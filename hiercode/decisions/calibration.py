@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hiercode.core.arrays import Array
+from hiercode.core.logistic import fit_logistic, softmax
 from hiercode.decisions.confidence import (
     UNCALIBRATED_LABELS,
     ClassConfidence,
     LabelConfidence,
     class_evidence,
     label_evidence,
-    sigmoid,
-    softmax,
     top_scores,
 )
 
@@ -89,60 +88,6 @@ def label_confidence(margins: Array, best: Array, is_right: Array) -> LabelConfi
         without_bend = evidence * [1, 1, 0, 1]
         weights = fit_logistic(without_bend, is_right[sampled], UNCALIBRATED_LABELS.weights)
     return LabelConfidence(weights)
-
-
-def fit_logistic(evidence: Array, outcomes: Array, prior: Array) -> Array:
-    """A weight for each kind of evidence, drawn toward the prior so that a few documents change it little.
-
-    `evidence` is cases × kinds, with the constant last. einsum, unlike BLAS, sums alike on any number of cores.
-    """
-    # As in Platt's scaling, some doubt is kept, so that a small, perfect sample does not claim certainty.
-    hits = outcomes.sum()
-    misses = len(outcomes) - hits
-    targets = np.where(outcomes, (hits + 1) / (hits + 2), 1 / (misses + 2))
-
-    # In units of its spread around its mean, each kind of evidence is drawn alike.
-    varying = evidence[:, :-1]
-    centres = np.append(varying.mean(axis=0), 0)
-    spreads = np.append(varying.std(axis=0), 1)
-    spreads[spreads <= 1e-9 * np.abs(centres)] = np.inf
-    standardised = np.asfortranarray((evidence - centres) / spreads)
-
-    change = _ridge_logistic(standardised, np.einsum("ck,k->c", evidence, prior), targets)
-    weights = prior + change / spreads
-    weights[-1] -= (change * centres / spreads).sum()
-    return weights
-
-
-def _ridge_logistic(evidence: Array, offsets: Array, targets: Array) -> Array:
-    """By Newton's method, the weights that add to each case's offset, under a penalty of half their squared length."""
-
-    def logits(weights: Array) -> Array:
-        return offsets + np.einsum("ck,k->c", evidence, weights)
-
-    def cost(weights: Array) -> float:
-        values = logits(weights)
-        log_losses = np.logaddexp(0, values) - targets * values
-        return float(log_losses.sum() + weights @ weights / 2)
-
-    kinds = evidence.shape[1]
-    weights = np.zeros(kinds)
-    current_cost = cost(weights)
-    for _ in range(50):
-        fitted = sigmoid(logits(weights))
-        variances = fitted * (1 - fitted)
-        gradient = np.einsum("ck,c->k", evidence, fitted - targets) + weights
-        curvature = np.einsum("ck,cj->kj", evidence * variances[:, None], evidence) + np.eye(kinds)
-        step = np.linalg.solve(curvature, gradient)
-        new_cost = cost(weights - step)
-        while new_cost > current_cost and np.abs(step).max() > 1e-6:
-            step /= 2
-            new_cost = cost(weights - step)
-        weights = weights - step
-        current_cost = new_cost
-        if np.abs(step).max() < 1e-4:
-            break
-    return weights
 
 
 def best_sharpness(scores: Array, true_columns: Array) -> float:

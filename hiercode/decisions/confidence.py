@@ -6,24 +6,12 @@ from typing import Any
 import numpy as np
 
 from hiercode.core.arrays import Array
+from hiercode.core.logistic import sigmoid, softmax
 from hiercode.heads.scores import SVM_SHARPNESS
 
 TOP = 10  # a document's highest scores are all that its confidence depends on
 _KINDS_OF_EVIDENCE = 4
 _BEND = -0.35  # the odds of a label rise steeply up to about this margin, and then more slowly
-_MAX_LOGIT = 30.0  # so that no probability rounds to 0 or 1
-
-
-def softmax(scores: Array, sharpness: float) -> Array:
-    """Documents × classes, each row summing to 1."""
-    below_best = scores - scores.max(axis=1, keepdims=True)
-    weights = np.exp(np.ascontiguousarray(sharpness * below_best))
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def sigmoid(logits: Array) -> Array:
-    bounded = np.clip(logits, -_MAX_LOGIT, _MAX_LOGIT)
-    return 1 / (1 + np.exp(-bounded))
 
 
 def top_scores(scores: Array) -> Array:

@@ -10,8 +10,9 @@ from scipy import sparse
 from hiercode.coding.codes import classes_at, predicted_class
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.logistic import softmax
 from hiercode.decisions.back_off import backed_off
-from hiercode.decisions.confidence import ClassConfidence, softmax
+from hiercode.decisions.confidence import ClassConfidence
 from hiercode.decisions.decision import Ranking
 from hiercode.heads.scores import GAP, Scores, ScoreTable
 

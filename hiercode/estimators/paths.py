@@ -11,8 +11,8 @@ from hiercode.coding import codes
 from hiercode.core.arrays import Array, Matrix
 from hiercode.core.errors import suggest
 from hiercode.core.hierarchy import ClassPath, Hierarchy, deepest
+from hiercode.core.logistic import softmax
 from hiercode.core.metrics import label_mask
-from hiercode.decisions.confidence import softmax
 from hiercode.decisions.several_paths import SeveralPaths
 from hiercode.decisions.thresholds import Selection
 from hiercode.estimators.fitted import FittedClassifiers

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from strategies import seeds
 
 import hiercode
+from hiercode.core.logistic import fit_logistic
 from hiercode.core.metrics import calibration_error
-from hiercode.decisions.calibration import fit_logistic
 from hiercode.decisions.confidence import ClassConfidence
 from hiercode.decisions.declining import Support
 
