@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
@@ -32,6 +33,37 @@ def with_values(rows: Matrix, values: Array) -> Matrix:
     changed = copy.copy(rows) if isinstance(rows, sparse.csr_matrix) else sparse.csr_matrix(rows)
     changed.data = values
     return changed
+
+
+def strongest(matrix: Matrix, counts: int | Array) -> Matrix:
+    """Each CSR row with only so many of its values, the largest in size, and any that tie with the last of those."""
+    sizes = np.diff(matrix.indptr)
+    most = np.broadcast_to(counts, sizes.shape)
+    long_rows = np.flatnonzero(sizes > most)
+    if not len(long_rows):
+        return matrix
+    magnitudes = np.abs(matrix.data)
+    cutoffs = np.zeros(len(sizes), magnitudes.dtype)
+    starts = matrix.indptr[long_rows].tolist()
+    ends = matrix.indptr[long_rows + 1].tolist()
+    for row, start, end, count in zip(long_rows.tolist(), starts, ends, most[long_rows].tolist(), strict=True):
+        cutoffs[row] = np.partition(magnitudes[start:end], -count)[-count]
+    kept = np.flatnonzero(magnitudes >= np.repeat(cutoffs, sizes))
+    new_ends = np.searchsorted(kept, matrix.indptr).astype(matrix.indptr.dtype)
+    return sparse.csr_matrix((matrix.data[kept], matrix.indices[kept], new_ends), shape=matrix.shape)
+
+
+def values_at(matrix: Matrix, rows: Array, columns: Array) -> Array:
+    """The values of these cells. It is quickest where each row's columns are in order."""
+    if not len(rows):
+        return np.zeros(0, matrix.dtype)
+    return np.asarray(matrix[rows, columns]).ravel()
+
+
+def unit_rows(features: Matrix) -> Matrix:
+    """The rows at unit length, as CSR in float32."""
+    rows = sparse.csr_matrix(features)
+    return scaled(rows, np.ones(rows.shape[1], np.float32)).astype(np.float32, copy=False)
 
 
 def stacked(parts: Sequence[Matrix]) -> Matrix:
@@ -69,9 +101,9 @@ def frequent_terms(frequencies: Array, min_documents: int = 1, limit: int | None
     return np.sort(eligible[order[:limit]])
 
 
-def damped(counts: Matrix, counting: Counting) -> Matrix:
+def damped(counts: Matrix, counting: Counting, precision: DTypeLike = np.float64) -> Matrix:
     """Counts as floats: raw, 1 + ln(count), 1, or as shares of their row's total."""
-    values = counts.data.astype(np.float64)
+    values = counts.data.astype(precision)
     if counting == "sublinear":
         repeated = np.flatnonzero(values > 1)
         values[repeated] = 1 + np.log(values[repeated])

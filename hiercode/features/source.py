@@ -11,7 +11,7 @@ from hiercode.core.folds import group_numbers
 from hiercode.features.encoders.encoding import encode
 from hiercode.features.encoders.files import Encoder
 from hiercode.features.folding import DEFAULT_FOLDING, Folding, comparable
-from hiercode.features.terms import TermCounts, TermKind, count_terms, without_stop_words
+from hiercode.features.terms import TermCounts, TermKind, count_terms, stacked_counts, without_stop_words
 from hiercode.runtime.workers import Workers
 
 
@@ -25,9 +25,7 @@ class Tokenising:
     folding: Folding = DEFAULT_FOLDING
 
     def count(self, texts: Sequence[str]) -> TermCounts:
-        if self.lead_weight > 1:
-            texts = list(map(self._with_lead_repeated, texts))
-        counts = count_terms(texts, self.kind, self.folding)
+        counts = count_terms(map(self._with_lead_repeated, texts), self.kind, self.folding)
         return without_stop_words(counts) if self.drops_stop_words else counts
 
     def _with_lead_repeated(self, text: str) -> str:
@@ -45,7 +43,8 @@ class Documents:
     _rows: Array | None = None  # ours in the collection, or None for all
     _counts: dict[Tokenising, TermCounts] = field(default_factory=dict)
     _vectors: dict[Encoder, Array] = field(default_factory=dict)
-    _originals: list[int] = field(default_factory=list)  # for each text, the row of its first copy, once it is known
+    _originals: list[Array] = field(default_factory=list)  # once it is known, the row of each text's first copy
+    _parts: tuple["Documents", "Documents"] | None = None  # of a joined collection, which borrows their work
 
     def take(self, rows: Array) -> "Documents":
         """Some of these documents, by row numbers or by a mask."""
@@ -55,15 +54,23 @@ class Documents:
     def counts(self, tokenising: Tokenising) -> TermCounts:
         """The documents' term counts, with a column for every term of the whole collection."""
         if tokenising not in self._counts:
-            self._counts[tokenising] = tokenising.count(self._texts)
+            self._counts[tokenising] = self._counted(tokenising)
         matrix, terms = self._counts[tokenising]
         return TermCounts(self._selected(matrix), terms)
 
+    def _counted(self, tokenising: Tokenising) -> TermCounts:
+        if self._parts is None:
+            return tokenising.count(self._texts)
+        first, second = self._parts
+        return stacked_counts(first.counts(tokenising), second.counts(tokenising))
+
     def repeats(self) -> Array:
         """A mask of the documents whose text an earlier one of them has too."""
+        if self._parts and self._rows is None:
+            return np.concatenate([part.repeats() for part in self._parts])
         if not self._originals:
-            self._originals.extend(group_numbers(map(comparable, self._texts)).tolist())
-        originals = self._selected(np.array(self._originals, dtype=np.intp))
+            self._originals.append(group_numbers(map(comparable, self._texts)))
+        originals = self._selected(self._originals[0])
         is_repeat = np.ones(len(originals), dtype=bool)
         is_repeat[np.unique(originals, return_index=True)[1]] = False
         return is_repeat
@@ -75,7 +82,7 @@ class Documents:
 
     def followed_by(self, others: "Documents") -> "Documents":
         """A new collection, of the texts of both."""
-        return Documents(self.name, [*self.texts(), *others.texts()])
+        return Documents(self.name, [*self.texts(), *others.texts()], _parts=(self, others))
 
     def texts(self) -> Sequence[str]:
         return self._texts if self._rows is None else [self._texts[row] for row in self._rows]

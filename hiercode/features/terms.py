@@ -13,7 +13,7 @@ from scipy import sparse
 
 from hiercode.core.arrays import Matrix
 from hiercode.features.folding import DEFAULT_FOLDING, FOLDINGS, Folding
-from hiercode.features.matrices import with_terms
+from hiercode.features.matrices import renumbered, with_terms
 
 TermKind = Literal["words", "phrases", "characters"]
 
@@ -111,6 +111,17 @@ def _count(texts: Iterable[str], split: Callable[[str], list[str]]) -> TermCount
     matrix = sparse.csr_matrix((ones, columns, ends), shape=(len(ends) - 1, len(terms)))
     matrix.sum_duplicates()
     return TermCounts(matrix, terms)
+
+
+def stacked_counts(first: TermCounts, second: TermCounts) -> TermCounts:
+    """The documents of both, with a column for each term that either has."""
+    terms = sorted([*first.terms, *set(second.terms).difference(first.terms)])  # quick, as most are in order
+    column_of = {term: column for column, term in enumerate(terms)}
+    parts = []
+    for matrix, own_terms in (first, second):
+        columns = np.fromiter(map(column_of.__getitem__, own_terms), np.int32, len(own_terms))
+        parts.append(renumbered(matrix, columns, len(terms)))
+    return TermCounts(sparse.vstack(parts, "csr"), terms)
 
 
 def without_stop_words(counts: TermCounts) -> TermCounts:

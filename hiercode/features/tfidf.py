@@ -4,12 +4,12 @@ import typing
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Arrays, Matrix
@@ -20,13 +20,12 @@ from hiercode.features.matrices import (
     damped,
     document_frequencies,
     frequent_terms,
-    renumbered,
     scaled,
     smoothed_idf,
-    with_terms,
 )
 from hiercode.features.source import Documents, Tokenising
-from hiercode.features.terms import TermCounts, TermKind, term_sources
+from hiercode.features.terms import TermCounts, TermKind
+from hiercode.features.vocabulary import StemVocabulary, Vocabulary
 
 _LONG_WITH_DIGITS = 8
 _LONG_WORD = 24
@@ -46,23 +45,34 @@ class TfIdf:
     with_idf: bool = True
     normalise: bool = True
     forgets: bool = False  # whether to leave out what only one text has and a stored model should not hold
+    stems: bool = False  # whether single words are brought to their stems
+    class_names: Sequence[str] = ()  # whose stems are always kept, and also count inside compounds
+    precision: DTypeLike = np.float64  # of the factors, and so of the features
 
     def fit(self, training: Documents) -> "Vectoriser":
-        vocabularies = []
-        for kind in self.kinds:
-            counts = self.count(training, kind)
-            frequencies = document_frequencies(counts.matrix)
-            eligible = frequencies
-            if self.forgets:
-                texts = frequencies - document_frequencies(counts.matrix[training.repeats()])
-                eligible = np.where(_are_forgotten(counts.terms, texts, kind), 0, frequencies)
-            columns = self.choose_terms(eligible)
-            idf = smoothed_idf(frequencies[columns], counts.matrix.shape[0])
-            terms = [counts.terms[column] for column in columns.tolist()] if eligible.any() else [_NO_TERM]
-            vocabularies.append(
-                Vocabulary(kind, terms, idf if self.with_idf else np.ones(len(terms)), counts.terms, columns)
-            )
+        vocabularies = [self._vocabulary(training, kind) for kind in self.kinds]
         return Vectoriser(vocabularies, self.counting, self.lead_weight, self.drops_stop_words, self.normalise)
+
+    def _vocabulary(self, training: Documents, kind: TermKind) -> Vocabulary | StemVocabulary:
+        counts = self.count(training, kind)
+        frequencies = document_frequencies(counts.matrix)
+        eligible = frequencies
+        if self.forgets:
+            texts = frequencies - document_frequencies(counts.matrix[training.repeats()])
+            eligible = np.where(_are_forgotten(counts.terms, texts, kind), 0, frequencies)
+        columns = self.choose_terms(eligible)
+        if self.stems:
+            columns = columns[np.argsort(-frequencies[columns], kind="stable")]
+        terms = [counts.terms[column] for column in columns.tolist()] if eligible.any() else [_NO_TERM]
+        if not self.stems:
+            return Vocabulary(kind, terms, self._factors(frequencies[columns], counts), counts.terms, columns)
+        stems = StemVocabulary.of(terms, self.class_names, counts.terms)
+        return replace(stems, factors=self._factors(document_frequencies(stems.select(counts)), counts))
+
+    def _factors(self, frequencies: Array, counts: TermCounts) -> Array:
+        if not self.with_idf:
+            return np.ones(len(frequencies), self.precision)
+        return smoothed_idf(frequencies, counts.matrix.shape[0]).astype(self.precision)
 
     def count(self, documents: Documents, kind: TermKind = "words") -> TermCounts:
         counts = documents.counts(Tokenising(kind, self.lead_weight, self.drops_stop_words))
@@ -112,36 +122,13 @@ def _is_emoji(term: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    """The chosen terms of one kind."""
-
-    kind: TermKind
-    terms: list[str]  # sorted
-    factors: Array  # one for each term
-    # Folds of the collection that it was chosen from need no look-up by name.
-    _chosen_from: list[str] | None = field(default=None, repr=False)
-    _chosen_columns: Array | None = field(default=None, repr=False)
-
-    def select(self, counts: TermCounts) -> Matrix:
-        """The counts with a column for each of these terms; other terms are dropped."""
-        if counts.terms is self._chosen_from and self._chosen_columns is not None:
-            return with_terms(counts.matrix, self._chosen_columns)
-        found = map(self.columns.get, counts.terms, repeat(-1))
-        return renumbered(counts.matrix, np.fromiter(found, dtype=np.int32, count=len(counts.terms)), len(self.terms))
-
-    @cached_property
-    def columns(self) -> dict[str, int]:
-        return {term: column for column, term in enumerate(self.terms)}
-
-
-@dataclass(frozen=True)
 class Vectoriser:
     """A fitted `TfIdf`.
 
     Each kind of term is brought to unit length alone, so that the many character runs do not drown the words.
     """
 
-    vocabularies: list[Vocabulary]
+    vocabularies: Sequence[Vocabulary | StemVocabulary]
     counting: Counting
     lead_weight: int
     drops_stop_words: bool = False
@@ -161,7 +148,7 @@ class Vectoriser:
             if self.counting == "relative":  # to the document's length, so terms outside the vocabulary count too
                 values = vocabulary.select(TermCounts(damped(counts.matrix, self.counting), counts.terms))
             else:
-                values = damped(vocabulary.select(counts), self.counting)
+                values = damped(vocabulary.select(counts), self.counting, vocabulary.factors.dtype)
             parts.append(scaled(values, vocabulary.factors, self.normalise))
         if len(parts) == 1:
             return parts[0]
@@ -186,11 +173,10 @@ class Vectoriser:
         totals: dict[str, float] = defaultdict(float)
         start = 0
         for vocabulary in self.vocabularies:
-            every_source = term_sources(text, vocabulary.kind, self.folding)
-            sources = [(term, word) for term, word in every_source if term in vocabulary.columns]
-            occurrences = Counter(term for term, _ in sources)
-            for term, word in sources:
-                totals[word] += values.get(start + vocabulary.columns[term], 0) / occurrences[term]
+            sources = vocabulary.sources(text, self.folding)
+            occurrences = Counter(column for column, _ in sources)
+            for column, word in sources:
+                totals[word] += values.get(start + column, 0) / occurrences[column]
             start += len(vocabulary.terms)
         return totals
 
@@ -202,14 +188,16 @@ class Vectoriser:
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         assert self.normalise, "a model file has no place for this setting"
         terms = {vocabulary.kind: vocabulary.terms for vocabulary in self.vocabularies}
-        factors = {f"{vocabulary.kind}_factors": vocabulary.factors for vocabulary in self.vocabularies}
+        arrays: Arrays = {}
+        for vocabulary in self.vocabularies:
+            arrays |= vocabulary.stored()
         text = {"counting": self.counting, "lead_weight": self.lead_weight, "folding": self.folding, "terms": terms}
-        return {"text": text}, factors
+        return {"text": text}, arrays
 
     @classmethod
     def from_stored(cls, text: dict[str, Any], arrays: Arrays) -> "Vectoriser":
         """Rebuild it from a model file. Raises ValueError if the parts disagree."""
-        vocabularies = [Vocabulary(kind, terms, arrays[f"{kind}_factors"]) for kind, terms in text["terms"].items()]
+        vocabularies = [_stored_vocabulary(kind, terms, arrays) for kind, terms in text["terms"].items()]
         for vocabulary in vocabularies:
             if vocabulary.kind not in typing.get_args(TermKind) or len(vocabulary.terms) != len(vocabulary.factors):
                 raise ValueError("its terms do not fit their factors")
@@ -218,3 +206,12 @@ class Vectoriser:
         if text["folding"] not in FOLDINGS:
             raise ValueError("its way of folding texts is unknown")
         return cls(vocabularies, text["counting"], int(text["lead_weight"]), folding=text["folding"])
+
+
+def _stored_vocabulary(kind: TermKind, terms: list[str], arrays: Arrays) -> Vocabulary | StemVocabulary:
+    factors = arrays[f"{kind}_factors"]
+    if "stem_is_part" not in arrays:
+        return Vocabulary(kind, terms, factors)
+    if arrays["stem_is_part"].shape != factors.shape:
+        raise ValueError("its stems do not fit their factors")
+    return StemVocabulary(terms, factors, arrays["stem_is_part"])
