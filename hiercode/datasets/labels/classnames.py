@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,6 +21,7 @@ from hiercode.runtime.notices import notice
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORDS_OF_A_TITLE = 3
 _NO_TAXONOMY = Hierarchy(((),))
+_QUALIFIER = re.compile(r" [(<][^(<]*[)>]")
 _CODE = re.compile(r"\S*\d\S*")
 
 
@@ -34,15 +35,10 @@ def class_texts(
 
     Where most names are codes, those give no text.
     """
-    words = {path: _words(path[-1]) if path else "" for path in classes}
-    # Siblings such as "class 1" and "class 2" have the same words, and are codes too.
-    siblings_with = Counter((path[:-1], text) for path, text in words.items())
-    named = {path for path, text in words.items() if text and siblings_with[path[:-1], text] == 1}
-    if 2 * len(named) > len(words):
-        named = set(words)  # then "w2" and "mp3" are names as well
-
+    classes = list(classes)
+    named = _named(classes)
     texts = {}
-    for path in words:
+    for path in classes:
         details = taxonomy.details_of(path)
         name = ""
         if path in named:  # of several parents, none says much about the class
@@ -51,6 +47,35 @@ def class_texts(
         if text := ": ".join(filter(None, parts)):
             texts[path] = text
     return texts
+
+
+def names_to_match(
+    classes: Sequence[ClassPath], descriptions: Mapping[ClassPath, str], taxonomy: Hierarchy
+) -> list[list[str]]:
+    """Return what a text may call each class: its own name, its other names in any language, and its description.
+
+    A name such as "Bank (finance)" is given without its brackets too.
+    """
+    named = _named(classes)
+    all_names = []
+    for path in classes:
+        names = [_spoken(taxonomy.class_name(path))] if path in named else []
+        names += [name.text for name in taxonomy.details_of(path).other_names]
+        names.append(descriptions.get(path, ""))
+        names += [_QUALIFIER.sub("", name) for name in names]
+        all_names.append(list(dict.fromkeys(filter(None, names))))
+    return all_names
+
+
+def _named(classes: Sequence[ClassPath]) -> set[ClassPath]:
+    """Return the classes whose names are words, and no codes."""
+    words = {path: _words(path[-1]) if path else "" for path in classes}
+    # Siblings such as "class 1" and "class 2" have the same words, and are codes too.
+    siblings_with = Counter((path[:-1], text) for path, text in words.items())
+    named = {path for path, text in words.items() if text and siblings_with[path[:-1], text] == 1}
+    if 2 * len(named) > len(words):
+        return set(words)  # then "w2" and "mp3" are names as well
+    return named
 
 
 def describes_its_classes(taxonomy: Hierarchy) -> bool:
