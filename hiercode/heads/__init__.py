@@ -1,15 +1,9 @@
-"""Heads: features in, class scores out. A new kind is one file in this folder, and one line in `HEADS`."""
+"""Heads: features in, class scores out. A new kind is one file in this folder, and one line in `single.py`."""
 
-from hiercode.heads.centroids import Centroids
-from hiercode.heads.coding_matrix import CodingMatrix
+from hiercode.heads.fusion import Fusion
 from hiercode.heads.head import Head
-from hiercode.heads.label_tree import LabelTree
-from hiercode.heads.per_label import SvmPerLabel
+from hiercode.heads.single import SINGLE_HEADS
 
+FUSION = "fusion"
 # By the name that `--head` takes and a model file holds.
-HEADS: dict[str, type[Head]] = {
-    "coding-matrix": CodingMatrix,
-    "label-tree": LabelTree,
-    "per-label": SvmPerLabel,
-    "centroids": Centroids,
-}
+HEADS: dict[str, type[Head]] = SINGLE_HEADS | {FUSION: Fusion}

@@ -12,9 +12,11 @@ from hiercode.coding.decoders import DECODERS, LOSS_WEIGHTED, Decoder, DecoderCh
 from hiercode.coding.designs import DESIGNS
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
+from hiercode.core.logistic import softmax
 from hiercode.heads.code_building import InnerFolds, build_code
 from hiercode.heads.head import Task, Variant, batches
 from hiercode.heads.scores import DenseScores
+from hiercode.heads.signals import of_margins
 from hiercode.heads.svm_head import SvmHead, svms_from_stored
 from hiercode.svm.problems import BinaryProblems, ColumnProblems
 
@@ -73,6 +75,12 @@ class CodingMatrix(SvmHead):
 
     def scores(self, features: Matrix, top_k: int | None = None) -> DenseScores:
         return _decoded(self.tree, self._decoder, self.ensemble.decisions(features), self.sharpness)
+
+    def signals(self, features: Matrix, count: int) -> list[Matrix]:
+        """From probabilities, as the scale of a decoder's scores depends on the matrix."""
+        scores = self.scores(features)
+        probabilities = softmax(scores.values, self.sharpness)
+        return [of_margins(DenseScores(self.tree, scores.rows, probabilities, True).candidates(count))]
 
     def reliance(self, path: ClassPath) -> Array:
         """How much an SVM's value favours this class over the others that the SVM was trained on."""

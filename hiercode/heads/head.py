@@ -1,7 +1,7 @@
 """What every head is given, and what it does. tests/heads/test_contract.py holds each head to this."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -11,6 +11,7 @@ from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.heads.candidates import most_labels
 from hiercode.heads.scores import Scores
+from hiercode.heads.signals import of_margins
 from hiercode.svm.fitting import SvmTrainer
 from hiercode.svm.names import NO_NAMES, Names
 from hiercode.svm.problems import LabelWeights
@@ -30,6 +31,22 @@ class HeadOptions:
     decoder: DecoderChoice | None = None
     share: float | None = None  # of a parent's value in its child's
     code_parameters: Mapping[str, Any] = field(default_factory=dict)  # keywords for the design of the code
+    parts: Sequence[str] = ()  # the heads of a fusion, that of the SVMs first
+    fusion_weights: Sequence[float] | None = None
+
+
+class ClassNames(NamedTuple):
+    """What the classes are called. A class may have several names, or none."""
+
+    features: Matrix  # names × features
+    leaves: Array  # names: which of the tree's leaves each belongs to, in ascending order
+
+
+class HeldOut(NamedTuple):
+    """The documents that the trials of all folds scored, one fold after another."""
+
+    labels: Callable[[], Matrix]  # a sparse mask, documents × the tree's leaves
+    groups: Array
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,7 @@ class Task:
     scheme: Scheme | None = None  # which weights the terms for each SVM
     names: Names = NO_NAMES  # how many of the last documents are the classes' names
     weights: LabelWeights | None = None
+    class_names: ClassNames | None = None  # for a head that `reads_names`
 
     @property
     def seed(self) -> int:
@@ -72,6 +90,8 @@ class Head(Protocol):
     codes: ClassVar[tuple[str, ...]] = ()  # the values of --code that it takes, its default first
     takes_several_labels: ClassVar[bool] = True
     fits_svms: ClassVar[bool] = False  # whether C, the solver and a scheme for each SVM mean anything to it
+    reads_names: ClassVar[bool] = False
+    signal_count: ClassVar[int] = 1
 
     tree: Hierarchy  # that of its task
 
@@ -120,12 +140,21 @@ class Head(Protocol):
         """The values that it has for the options that its `trial` varies."""
         return {}
 
+    def signals(self, features: Matrix, count: int) -> list[Matrix]:
+        """What it tells a fusion about each document's `count` best leaves, or more. See `signals.py`."""
+        return [of_margins(self.scores(features, count // 2).candidates(count))]
+
     @classmethod
     def trial(cls, task: Task, features: Matrix) -> Iterator[list[Variant]]:
         """Fit, and score these documents under each variant, a batch at a time. The head is not kept."""
         head = cls.fit(task)
         for batch in batches(features, len(task.tree)):
             yield [Variant({}, head.scores(batch))]
+
+    @classmethod
+    def taught(cls, batches: Iterable[list[Variant]], held_out: HeldOut) -> Iterable[list[Variant]]:
+        """The batches of the trials of all folds. A head that learns from out-of-fold scores does so here."""
+        return batches
 
 
 def batches(rows: Matrix, scores_a_row: int) -> Iterator[Matrix]:

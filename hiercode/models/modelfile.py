@@ -4,7 +4,6 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +22,7 @@ from hiercode.features.readymade import ReadyMade
 from hiercode.features.source import Featuriser
 from hiercode.features.tfidf import Vectoriser
 from hiercode.heads import HEADS
+from hiercode.heads.single import kind_of
 from hiercode.models.migration import migrated
 from hiercode.models.model import About, Model
 from hiercode.runtime.files import DAMAGED_ARCHIVE, read_arrays, write_arrays, writing
@@ -64,11 +64,6 @@ def _is_model(path: Path) -> bool:
         return not start
 
 
-def kind_of(part: object, kinds: Mapping[str, type]) -> str:
-    """The name that a head or a decision has in its table."""
-    return next(name for name, kind in kinds.items() if type(part) is kind)
-
-
 def save_model(model: Model, path: Path, cap: Cap = NO_CAP) -> None:
     feature_entries, feature_arrays = model.featuriser.stored()
     head_entries, head_arrays = model.head.stored()
@@ -81,8 +76,8 @@ def save_model(model: Model, path: Path, cap: Cap = NO_CAP) -> None:
         "hierarchy": model.hierarchy.stored(),
         "descriptions": list(model.descriptions.items()),
         "tree": model.head.tree.paths,
-        "head": {"kind": kind_of(model.head, HEADS)} | head_entries,
-        "decision": {"kind": kind_of(model.decision, DECISIONS)} | decision_entries,
+        "head": {"kind": kind_of(type(model.head), HEADS)} | head_entries,
+        "decision": {"kind": kind_of(type(model.decision), DECISIONS)} | decision_entries,
         **feature_entries,
     }
     support_arrays = model.support.stored() if model.support else {}

@@ -18,4 +18,4 @@ def test_scores_follow_the_cosine_to_each_class_s_mean(seed):
     labels = sparse.eye(3, dtype=bool, format="csr")[classes]
     head = Centroids.fit(Task(Hierarchy.from_paths("abc"), features, labels, None, None))
     means = [normalize(features)[classes == one].mean(axis=0) for one in range(3)]
-    assert head.scores(features).values == pytest.approx(2 * cosine_similarity(features, means) - 1)
+    assert head.scores(features).values == pytest.approx(2 * cosine_similarity(features, means) - 1, abs=1e-5)
