@@ -43,7 +43,7 @@ def _require_model(invocation: Invocation, config_name: str | None) -> None:
     "hamming_loss, precision_at_1, ndcg_at_5, ndcg_at_20 or recall_at_20, and in a tree jaccard or hierarchical_f1.",
     "NAME",
 )
-@setting("--head", "model.head", "What scores the classes (default: as suits the code), such as centroids.", "NAME")
+@setting("--head", "model.head", "What scores the classes (default: as suits the code), such as neighbours.", "NAME")
 @setting(
     "--code",
     "model.code",
@@ -56,6 +56,11 @@ def _require_model(invocation: Invocation, config_name: str | None) -> None:
 @setting("--decoder", "model.decoder", "vote, hamming, linear, hinge, exponential or loss-weighted.", "NAME")
 @options.recipe
 @setting("--solver", "model.solver", "lanes (default): 16 SVMs at once; or liblinear.", "NAME")
+@setting(
+    "--neighbours/--no-neighbours",
+    "model.neighbours",
+    "Whether the model keeps its training documents as vectors, and asks the nearest (default: where that helps).",
+)
 @setting("--balanced/--no-balanced", "model.balanced", "Whether each class weighs the same (default: tried if uneven).")
 @setting("--scaled/--no-scaled", "model.scaled", "Whether to bring ready-made features to one scale (default: tried).")
 @setting("--class-names", "dataset.class_names", "A class and its description on each row, as evidence.", "FILE")

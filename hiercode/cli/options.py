@@ -164,7 +164,7 @@ recipe = together(
     setting(
         "--terms",
         "model.terms",
-        "words; rich: also word pairs, marks and runs of characters; or none, with an encoder.",
+        "words; stems of words; rich: also word pairs, marks and runs of characters; or none, with an encoder.",
         "NAME",
     ),
     setting("--c", "model.c", "The cost of errors.", "NUMBER"),

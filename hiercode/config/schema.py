@@ -196,10 +196,11 @@ class Weighting:
 class RecipeOptions:
     """What `train` and a method of `compare` are both told."""
 
-    terms: Literal["words", "rich", "none"] | None = None
+    terms: Literal["words", "stems", "rich", "none"] | None = None
     encoder: str | None = None
     names: bool | None = None  # whether the classes' names are evidence
     head: str | None = None
+    neighbours: bool | None = None  # whether the nearest training documents are fused with the head
     code: str | UserCode | None = None  # a name, a matrix file or a function
     code_parameters: dict[str, Any] = field(default_factory=dict)
     m: Annotated[int, Range(at_least=1, at_most=MAX_SIZE)] | None = None

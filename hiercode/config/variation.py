@@ -17,7 +17,7 @@ PARAMETER_KEYS = ("parameters", "scheme_parameters", "code_parameters")
 SEED = "seed"  # which a study's grid may vary too
 
 _OF_SVMS = ("c", "solver", "loss")
-_OF_HEADS = ("head", "code", "code_parameters", "m", "decoder", "balanced")
+_OF_HEADS = ("head", "neighbours", "code", "code_parameters", "m", "decoder", "balanced")
 _OF_WEIGHTS = ("encoder", "names", "scaled", "scheme", "scheme_parameters")
 _OF_TERMS = ("terms", "counts", "lead_weight", "stop_words", "min_documents", "normalise")
 _OF_THRESHOLDS = ("threshold", "at_least_one")

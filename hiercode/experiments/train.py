@@ -210,7 +210,7 @@ def _trial_table(result: Result) -> Table:
 def _closing_lines(result: Result) -> Iterator[str]:
     (model,) = result.rows("model")
     if model["is_best_trial"] == "false":
-        yield "A lead that may be luck does not count against the first recipe, or against the faster tree code."
+        yield "A lead that may be luck does not count against the first recipe, or against a faster one."
     are_chosen_scored = bool(result.rows("metrics", documents="chosen"))
     if chosen := int(model.get("chosen_documents") or 0):
         yield chosen_remark(chosen, are_chosen_scored)

@@ -115,7 +115,7 @@ def _queue_of(corpus: Corpus, suspects: list[Suspect]) -> Rows:
 def audit_recipe(training: TrainingSet, asked: ModelOptions) -> Recipe:
     """The plain recipe, on rich terms where those are affordable."""
     shape = training.shape
-    asked = replace(asked, head=None, code=None, code_parameters={}, m=None, decoder=None)
+    asked = replace(asked, head=None, neighbours=None, code=None, code_parameters={}, m=None, decoder=None)
     plain = plain_recipe(asked, shape)
     rich = plain_recipe(replace(asked, terms=asked.terms or "rich"), shape)
     recipe = rich if shape.affords(rich, plain) else replace(plain, counting="sublinear")

@@ -14,10 +14,12 @@ def recipe_cells(recipe: Recipe) -> dict[str, str]:
     """A recipe as a row of a table."""
     code = recipe.code or recipe.head or ""
     cost = f"{recipe.c:g}, class weights" if recipe.balanced else f"{recipe.c:g}"
+    if recipe.m:
+        code += f", m={recipe.m}"
     return {
         "features": _features(recipe),
         "weights": recipe.scheme or "none",
-        "code": f"{code}, m={recipe.m}" if recipe.m else code,
+        "code": " + ".join([code, *recipe.fused]),
         "C": cost if recipe.code else "",
         "decision": _decision(recipe),
     }

@@ -37,7 +37,7 @@ class Work(NamedTuple):
 def estimate(corpus: Corpus, training: TrainingSet, asked: RecipeOptions, first: Recipe, trials: int) -> Work:
     """The work of so many trials like the first, and of the final fit."""
     shape = training.shape
-    svms, share_of_documents = _size(training, first) if shape.head(first).fits_svms else (0, 0.0)
+    svms, share_of_documents = _size(training, first) if shape.first_head(first).fits_svms else (0, 0.0)
     fits_a_trial = sum(len(fold.train) / shape.documents for fold in training.validation_folds)
     values = shape.values
     if training.encoder:  # half of the trials have its columns too; encoding gives its own estimate

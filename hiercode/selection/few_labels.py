@@ -61,7 +61,7 @@ def _with_sound_features(plain: Recipe, asked: RecipeOptions, shape: Shape) -> R
     if shape.has_long_texts or shape.has_titles:
         recipe = replace(recipe, counting="sublinear", lead_weight=3 if shape.has_titles else 1)
     rich = replace(recipe, terms="rich", counting="sublinear")
-    if not asked.terms and not shape.has_long_texts and shape.affords(rich, plain):
+    if not asked.terms and recipe.terms == "words" and not shape.has_long_texts and shape.affords(rich, plain):
         recipe = rich
     return replace(recipe, encoder_weight=ENCODER_WEIGHT) if asked.encoder else recipe
 

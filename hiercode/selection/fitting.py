@@ -15,8 +15,10 @@ from hiercode.decisions.several_paths import SeveralPaths
 from hiercode.decisions.thresholds import Thresholds
 from hiercode.features.matrices import stacked
 from hiercode.features.source import Documents, FeatureSource, Featuriser
-from hiercode.heads.head import Head, HeadOptions, Task, Variant
+from hiercode.heads import HEADS
+from hiercode.heads.head import ClassNames, Head, HeadOptions, Task, Variant
 from hiercode.heads.scores import Scores
+from hiercode.heads.single import kind_of
 from hiercode.runtime.workers import Workers
 from hiercode.selection.pool import PoolCentroids
 from hiercode.selection.recipe import NAME_WEIGHT, Recipe
@@ -118,21 +120,43 @@ def _task(training: TrainingSet, recipe: Recipe, rows: Array | None, trainer: Sv
         return np.append(of_documents, first_free + np.arange(name_count))
 
     overrides = training.overrides
-    options = HeadOptions(
-        recipe.code, recipe.m, overrides.design, overrides.matrix, recipe.decoder, recipe.share, recipe.code_parameters
-    )
     scheme = overrides.scheme or recipe.scheme_per_svm(featuriser)
     biases = [CentroidBias(recipe.centroids)] if recipe.centroids else []
     if recipe.uses_pool:
         biases.append(_pool_bias(training, recipe, rows, labels, featuriser.width))
     name_evidence = Names(name_count, recipe.names, _unseen_weight(training, recipe), tuple(biases))
-    return featuriser, Task(training.tree, features, labels, groups, trainer, options, scheme, name_evidence, weights)
+    class_names = _class_names(training, featuriser) if training.shape.head(recipe).reads_names else None
+    options = _head_options(training, recipe)
+    task = Task(training.tree, features, labels, groups, trainer, options, scheme, name_evidence, weights, class_names)
+    return featuriser, task
+
+
+def _head_options(training: TrainingSet, recipe: Recipe) -> HeadOptions:
+    first_head = kind_of(training.shape.first_head(recipe), HEADS)
+    return HeadOptions(
+        code=recipe.code,
+        m=recipe.m,
+        design=training.overrides.design,
+        matrix=training.overrides.matrix,
+        decoder=recipe.decoder,
+        share=recipe.share,
+        code_parameters=recipe.code_parameters,
+        parts=(first_head, *recipe.fused),
+        fusion_weights=recipe.fusion_weights,
+    )
+
+
+def _class_names(training: TrainingSet, featuriser: Featuriser) -> ClassNames | None:
+    counts = [len(names) for names in training.names_to_match]  # leaves
+    if not any(counts):
+        return None
+    return ClassNames(featuriser.transform(training.documents_to_match), np.repeat(np.arange(len(counts)), counts))
 
 
 def feature_source(training: TrainingSet, recipe: Recipe) -> FeatureSource:
     if training.ready_made:
         return replace(training.ready_made, scales=recipe.scaled)
-    return recipe.text_source(training.encoder)
+    return recipe.text_source(training.encoder, training.documents_to_match.texts(), training.shape.is_large)
 
 
 def _balancing(labels: Matrix, name_count: int) -> LabelWeights | None:

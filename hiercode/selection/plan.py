@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from hiercode.coding.designs import DESIGNS, CodeChoice, check_call, takes_m
 from hiercode.config.schema import RecipeOptions
 from hiercode.core.errors import ConfigError, some, suggest
-from hiercode.heads import HEADS
+from hiercode.heads import FUSION, HEADS
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.selection.few_labels import sound_recipe, ways_out
+from hiercode.selection.fusing import NAME_MATCHES, asks_for_fusion, check_fusion, further_heads, fusion_step
 from hiercode.selection.recipe import IDF, NAME_WEIGHT, Recipe
 from hiercode.selection.shape import Shape
 
@@ -36,7 +37,8 @@ def starting_recipe(asked: RecipeOptions, shape: Shape, usual_code: str = "one-v
         m=asked.m,
         code_parameters=asked.code_parameters,
         solver=asked.solver or "lanes",
-        head=asked.head,
+        head=_first_head(asked),
+        fused=further_heads(asked, shape) if asks_for_fusion(asked) else (),
         decoder=asked.decoder,
         scaled=bool(asked.scaled),
         balanced=bool(asked.balanced),
@@ -45,16 +47,24 @@ def starting_recipe(asked: RecipeOptions, shape: Shape, usual_code: str = "one-v
         return replace(recipe, terms="given", scheme=asked.scheme)
     if asked.terms == "none":
         return replace(recipe, terms="none", scheme=None, encoder_weight=1.0)
-    if asked.terms == "rich":
-        return replace(recipe, terms="rich", counting="sublinear")
+    if asked.terms in ("rich", "stems"):
+        return replace(recipe, terms=asked.terms, counting="sublinear")
+    if asked.head == NAME_MATCHES and not asked.terms:
+        return replace(recipe, terms="stems", counting="sublinear")
     return recipe
+
+
+def _first_head(asked: RecipeOptions) -> str | None:
+    """A fusion starts from the head that would be chosen without it."""
+    return None if asked.head == FUSION else asked.head
 
 
 def _starting_code(asked: RecipeOptions, usual_code: str) -> str | None:
     if asked.code or asked.m:
         return str(asked.code or "search")
-    if asked.head and usual_code not in HEADS[asked.head].codes:
-        return next(iter(HEADS[asked.head].codes), None)
+    head = _first_head(asked)
+    if head and usual_code not in HEADS[head].codes:
+        return next(iter(HEADS[head].codes), None)
     return usual_code
 
 
@@ -70,7 +80,7 @@ def search_plan(asked: RecipeOptions, shape: Shape, can_validate: bool = True) -
     if can_validate and shape.documents:
         all_steps = ways_out(first, asked, shape) if shape.has_few_labels else _steps(asked, shape)
         steps = ([change for change in step if _suits_head(change, asked)] for step in all_steps)
-        return SearchPlan(first, [step for step in steps if step])
+        return SearchPlan(first, [step for step in (*steps, fusion_step(asked, shape)) if step])
 
     # With a document a class or none, an encoder and names are most of what there is to go by.
     if shape.has_names:
@@ -137,7 +147,7 @@ def _term_steps(asked: RecipeOptions, shape: Shape) -> Iterator[Step]:
             yield [{"scheme": f"{IDF}*sqrt(bns)"}]
             yield [{"scheme": f"{IDF}*sqrt(or)"}]
     if not asked.terms:
-        yield [{"terms": "rich", "counting": "sublinear"}]
+        yield [{"terms": "rich" if shape.affords_rich_terms else "stems", "counting": "sublinear"}]
 
 
 def _costs(asked: RecipeOptions, shape: Shape) -> Step:
@@ -147,7 +157,7 @@ def _costs(asked: RecipeOptions, shape: Shape) -> Step:
 
 
 def _suits_head(change: Change, asked: RecipeOptions) -> bool:
-    if not asked.head:
+    if asked.head is None or asked.head == FUSION:
         return True
     head = HEADS[asked.head]
     if "code" in change:
@@ -157,7 +167,8 @@ def _suits_head(change: Change, asked: RecipeOptions) -> bool:
 
 def check_head(asked: RecipeOptions, shape: Shape) -> None:
     """Refuse a head that is unknown or cannot take this data, and the options that it would ignore."""
-    if not asked.head:
+    check_fusion(asked, shape)
+    if asked.head is None or asked.head == FUSION:
         return
     if asked.head not in HEADS:
         raise ConfigError(f"Unknown head '{asked.head}'. {suggest(asked.head, HEADS)}")

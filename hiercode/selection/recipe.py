@@ -1,8 +1,10 @@
 """A recipe: all that is chosen about a model, from its features to its thresholds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
+
+import numpy as np
 
 from hiercode.coding.decoders import DecoderChoice
 from hiercode.decisions.thresholds import Thresholds
@@ -16,7 +18,11 @@ from hiercode.svm.settings import DEFAULT_SVM, SolverName, Svm
 from hiercode.weighting.schemes import Scheme
 
 IDF = "sidf"
-TERM_KINDS: dict[str, tuple[TermKind, ...]] = {"words": ("words",), "rich": ("phrases", "characters")}
+TERM_KINDS: dict[str, tuple[TermKind, ...]] = {
+    "words": ("words",),
+    "stems": ("words",),
+    "rich": ("phrases", "characters"),
+}
 MAX_TERMS = 2**18
 NAME_WEIGHT = 0.7
 OF_METHODS_ALONE = ("stop_words", "min_documents", "normalise", "loss", "scheme_parameters")
@@ -40,6 +46,7 @@ class Recipe:
     centroids: float = 0  # the weight of each SVM's bias toward the means of its sides
     unlabelled: bool = False  # whether it learns from the training set's pool, as it can beside an encoder
     head: str | None = None  # a key of HEADS; None takes the one that suits the code and the data
+    fused: tuple[str, ...] = ()  # further keys of HEADS, which are fused with that head
     scaled: bool = False  # whether ready-made features are brought to one scale
     balanced: bool = False  # whether each class weighs the same, however few its documents
 
@@ -54,6 +61,7 @@ class Recipe:
     decoder: DecoderChoice | None = None
     share: float | None = None
     thresholds: Thresholds | None = None
+    fusion_weights: Sequence[float] | None = None  # which a model holds in its head
 
     @property
     def svm(self) -> Svm:
@@ -70,7 +78,9 @@ class Recipe:
             return False
         return IDF in self.scheme.split("*") and "@" not in self.scheme
 
-    def text_source(self, encoder: Encoder | None = None) -> FeatureSource:
+    def text_source(
+        self, encoder: Encoder | None = None, class_names: Sequence[str] = (), is_large: bool = False
+    ) -> FeatureSource:
         """How it makes features from texts."""
         if self.terms == "none":
             assert encoder
@@ -81,10 +91,13 @@ class Recipe:
             self.lead_weight,
             drops_stop_words=self.stop_words == "english",
             min_documents=self.min_documents,
-            max_terms=MAX_TERMS,
+            max_terms=2 * MAX_TERMS if self.terms == "stems" else MAX_TERMS,  # of words, before they are joined
             normalise=self.normalise,
             with_idf=self._has_shared_idf,
             forgets=True,
+            stems=self.terms == "stems",
+            class_names=class_names,
+            precision=np.float32 if is_large else np.float64,
         )
         if encoder and self.encoder_weight:
             return Encoding(encoder, terms, self.encoder_weight)
@@ -106,6 +119,9 @@ class Recipe:
         """As flat entries for JSON, without the settings that are open."""
         entries = {name: value for name, value in vars(self).items() if name not in OF_METHODS_ALONE}
         thresholds = entries.pop("thresholds")
+        del entries["fusion_weights"]
+        if entries.pop("fused"):
+            entries["fused"] = list(self.fused)
         for name in ("head", "decoder", "share"):
             if entries[name] is None:
                 del entries[name]
@@ -121,4 +137,5 @@ class Recipe:
         given = {name: entries[name] for name in names if name in entries}
         if thresholds := {name: entries[name] for name in Thresholds._fields if name in entries}:
             given["thresholds"] = Thresholds(**thresholds)
+        given["fused"] = tuple(given.get("fused", ()))
         return cls(**given)

@@ -94,9 +94,19 @@ def _kept_on_clear_leads(trials: list[Trial], merits: Array) -> Array:
 
 
 def _head_start(recipe: Recipe, noise: float) -> float:
-    """The tree code is several times faster, so it wins a close call. An encoder was asked for, so it wins a tie."""
-    start = noise if recipe.code == "tree" else 0.0
-    return start + _TIE_BREAK if recipe.encoder_weight else start
+    """What decides a close call.
+
+    The tree code wins one, as it is several times faster. A fusion loses one, as it is slower and its model reveals
+    more. An encoder was asked for, so it wins a tie.
+    """
+    start = 0.0
+    if recipe.code == "tree":
+        start += noise
+    if recipe.fused:
+        start -= noise
+    if recipe.encoder_weight:
+        start += _TIE_BREAK
+    return start
 
 
 def _kept(trials: list[Trial], merits: Array, noise: float) -> Array:

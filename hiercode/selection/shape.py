@@ -8,6 +8,7 @@ from hiercode.core.outcomes import HIERARCHICAL_METRICS, ONE_CLASS_METRICS
 from hiercode.heads import HEADS
 from hiercode.heads.clustering import MAX_CHILDREN
 from hiercode.heads.coding_matrix import CodingMatrix
+from hiercode.heads.fusion import Fusion
 from hiercode.heads.head import Head
 from hiercode.heads.label_tree import LabelTree
 from hiercode.heads.per_label import SvmPerLabel
@@ -34,6 +35,7 @@ class Shape:
     values: int  # about how many the features of single words store
     texts: Sequence[str] | None = None  # None for ready-made features
     has_names: bool = False  # that are worth trying
+    has_names_to_match: bool = False
     is_described: bool = False  # whether a taxonomy's publisher wrote those
     has_several_parents: bool = False
     is_uneven: bool = False  # whether some classes have far more documents than others
@@ -82,7 +84,10 @@ class Shape:
         return ("one-vs-rest", "tree") if self.classes > MAX_CHILDREN else ("one-vs-rest",)
 
     def head(self, recipe: Recipe) -> type[Head]:
-        """The recipe's own, or else a coding matrix wherever one can serve."""
+        return Fusion if recipe.fused else self.first_head(recipe)
+
+    def first_head(self, recipe: Recipe) -> type[Head]:
+        """The head without any that are fused with it: the recipe's own, or else a coding matrix if one can serve."""
         if recipe.head:
             return HEADS[recipe.head]
         is_vast = self.classes > MAX_MATRIX_CLASSES and not recipe.decoder
@@ -92,16 +97,20 @@ class Shape:
                     return head
         return CodingMatrix
 
+    @property
+    def affords_rich_terms(self) -> bool:
+        return not self.starts_with_tree or self.values * _RICH_FACTOR <= _MOST_RICH_VALUES
+
     def affords(self, recipe: Recipe, first: Recipe) -> bool:
         """On a large problem, a change is tried only if it costs no more than a minute or so, or than the first."""
-        is_no_richer = recipe.terms in (first.terms, "none")
+        is_no_richer = recipe.terms in (first.terms, "stems", "none")
         if not self.starts_with_tree or (recipe.code == first.code and is_no_richer):
             return True
+        if not (is_no_richer or self.affords_rich_terms):
+            return False
         values = self.values
         if recipe.terms == "rich":
             values *= _RICH_FACTOR
-        if not is_no_richer and values > _MOST_RICH_VALUES:
-            return False
         if recipe.encoder_weight:
             values += _USUAL_DIMENSIONS * self.documents
         return recipe.code == "tree" or self.classes * values <= _MOST_WORK

@@ -14,7 +14,7 @@ from hiercode.core.arrays import Array, Matrix
 from hiercode.core.folds import Folds
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.corpus import Corpus
-from hiercode.datasets.labels.classnames import class_texts, describes_its_classes
+from hiercode.datasets.labels.classnames import class_texts, describes_its_classes, names_to_match
 from hiercode.features.encoders.files import Encoder
 from hiercode.features.readymade import ReadyMade
 from hiercode.features.source import Documents
@@ -54,6 +54,7 @@ class TrainingSet:
     names: dict[ClassPath, str] = field(default_factory=dict)  # the texts of the classes' names, as evidence
     own_names: list[str] = field(default_factory=list)  # the same texts, without the parents' names
     pool: Pool | None = None
+    names_to_match: Sequence[Sequence[str]] = ()  # for each leaf
     weights: LabelWeights | None = None
     is_chosen: Array | None = None  # marks the documents that a program chose for a queue, if there are any
     overrides: Overrides = Overrides()
@@ -90,6 +91,10 @@ class TrainingSet:
             own_names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy, with_parents=False)
         tree = codes.with_own_leaves(corpus.hierarchy, [*seen, *names])
         has_texts = corpus.features is None
+        labels = codes.classes_at(tree, tree.leaves)
+        to_match = []
+        if has_texts and uses_names is not False:
+            to_match = names_to_match(labels, corpus.descriptions, corpus.hierarchy)
         shape = Shape(
             is_multilabel=is_multilabel,
             depth=int(tree.depths.max()),
@@ -98,12 +103,12 @@ class TrainingSet:
             values=corpus.rough_stored_values(),
             texts=corpus.texts if has_texts else None,
             has_names=len(names) > 1,
+            has_names_to_match=any(to_match),
             is_described=len(names) > 1 and describes_its_classes(corpus.hierarchy),
             has_several_parents=bool(tree.other_parents),
             is_uneven=_is_uneven(sizes.values()),
             is_mostly_chosen=corpus.is_chosen is not None and 2 * int(corpus.is_chosen.sum()) > len(corpus),
         )
-        labels = codes.classes_at(tree, tree.leaves)
         ready_made = None if corpus.features is None else ReadyMade(corpus.features.shape[1])
         return cls(
             documents=documents or corpus.documents(),
@@ -117,6 +122,7 @@ class TrainingSet:
             names=names,
             own_names=[own_names.get(path, text) for path, text in names.items()],
             is_chosen=corpus.is_chosen,
+            names_to_match=to_match,
         )
 
     def on(self, workers: Workers) -> "TrainingSet":
@@ -163,6 +169,11 @@ class TrainingSet:
         workers = self.workers or Workers(1)
         own_names = Documents(self.documents.name, self.own_names)
         return (self.name_documents.vectors(self.encoder, workers) + own_names.vectors(self.encoder, workers)) / 2
+
+    @cached_property
+    def documents_to_match(self) -> Documents:
+        """Each of the `names_to_match`, one leaf's after another's."""
+        return Documents(self.documents.name, [name for names in self.names_to_match for name in names])
 
     def encode(self, others: Sequence[Documents] = (), after_saving: Callable[[], None] | None = None) -> None:
         """Encode all texts, once and on the workers, before any recipe needs them."""

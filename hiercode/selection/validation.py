@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +14,14 @@ from hiercode.core.arrays import Array, Arrays
 from hiercode.core.bootstrap import effective_size
 from hiercode.core.folds import Fold
 from hiercode.core.hierarchy import ClassPath
-from hiercode.core.metrics import LOSSES, LabelSets
+from hiercode.core.metrics import LOSSES, LabelSets, label_mask
 from hiercode.core.outcomes import Outcomes
 from hiercode.core.trivial import best_constant_scores
 from hiercode.decisions.decision import Decision
 from hiercode.decisions.declining import Support
 from hiercode.decisions.thresholds import Thresholds
 from hiercode.features.source import Documents
+from hiercode.heads.head import Head, HeldOut, Variant
 from hiercode.selection.class_tuning import OneClassTuner
 from hiercode.selection.fitting import TrialScores, path_decision, trial_scores
 from hiercode.selection.optimism import Replay, Resamples
@@ -144,7 +145,8 @@ class Validator:
     def validate(self, recipe: Recipe) -> Trial:
         if not self.documents:
             return Trial(recipe, {}, {}, {}, None, [])
-        variants, samples, is_known = self._samples(partial(trial_scores, self._training, recipe))
+        fit = partial(trial_scores, self._training, recipe)
+        variants, samples, is_known = self._samples(fit, self._training.shape.head(recipe))
         tunings = [self._tuner.tune(sample).only_of(is_known) for sample in samples]
         once_each = np.ones((1, self.documents))
         best = int(np.argmax([tuning.outcomes.merit(self.metric, once_each) for tuning in tunings]))
@@ -167,9 +169,9 @@ class Validator:
         weights = self.is_reported[None].astype(np.float64)
         return {metric: float(outcomes.score(metric, weights)[0]) for metric in self._tuner.metrics}
 
-    def outcomes(self, fit: Fit, thresholds: Iterable[Thresholds]) -> list[Outcomes]:
+    def outcomes(self, fit: Fit, head: type[Head], thresholds: Iterable[Thresholds]) -> list[Outcomes]:
         """How a fit that leaves nothing open fares under each of these thresholds, which one class has no use for."""
-        _, (sample,), _ = self._samples(fit)
+        _, (sample,), _ = self._samples(fit, head)
         return [self._tuner.outcomes(sample, one) for one in thresholds]
 
     def trivial_scores(self, metrics: Iterable[str]) -> dict[str, float]:
@@ -182,30 +184,32 @@ class Validator:
         truths = list(compress(self._truths, self.is_reported))
         return best_constant_scores(truths, labels, is_multilabel, list(metrics), training.tree.other_parents)
 
-    def _samples(self, fit: Fit) -> tuple[list[Settings], list[Arrays], Array]:
+    def _samples(self, fit: Fit, head: type[Head]) -> tuple[list[Settings], list[Arrays], Array]:
         """The head's variants, the tuner's sample of each one's scores, and a mask of the documents with evidence."""
         training = self._training
-        variants: list[Settings] = []
-        batches: list[list[Arrays]] = []  # by batch and variant
         known: list[Array] = []  # by fold
-        scored = 0
 
-        def score(rows: Array | None, others: Documents) -> None:
-            nonlocal variants, scored
+        def score(rows: Array | None, others: Documents) -> Iterator[list[Variant]]:
             scores = fit(rows, others)
             known.append(scores.is_known)
-            for batch in scores.batches:
-                variants = [variant.settings for variant in batch]
-                batches.append([self._tuner.sample(variant.scores, scored) for variant in batch])
-                scored += len(batch[0].scores)
+            yield from scores.batches
 
-        def score_fold(fold: Fold) -> None:
-            score(fold.train, training.documents.take(fold.test))
+        def score_fold(fold: Fold) -> Iterator[list[Variant]]:
+            return score(fold.train, training.documents.take(fold.test))
 
         if self._given:
-            score(None, self._given.documents)
+            by_fold = [score(None, self._given.documents)]
         else:
-            training.validation_folds.out_of_fold(score_fold)
+            by_fold = training.validation_folds.out_of_fold(score_fold)  # each is fitted when its turn comes
+        held_out = HeldOut(partial(label_mask, self._truths, training.labels), self._groups)
+
+        variants: list[Settings] = []
+        batches: list[list[Arrays]] = []  # by batch and variant
+        scored = 0
+        for batch in head.taught(chain.from_iterable(by_fold), held_out):
+            variants = [variant.settings for variant in batch]
+            batches.append([self._tuner.sample(variant.scores, scored) for variant in batch])
+            scored += len(batch[0].scores)
         return variants, [_joined(parts) for parts in zip(*batches, strict=True)], np.concatenate(known)
 
     def calibrated(self, decision: Decision, trial: Trial) -> tuple[Decision, Support]:

@@ -28,6 +28,7 @@ from hiercode.selection.plan import starting_recipe
 from hiercode.selection.recipe import NAME_WEIGHT, OF_METHODS_ALONE, Recipe
 from hiercode.selection.shape import Shape
 from hiercode.selection.trainingset import TrainingSet
+from hiercode.selection.validation import Validator
 from hiercode.svm.solvers import NamedLearner
 
 
@@ -87,6 +88,9 @@ def fit_method(fold: FoldTraining, method: Method, rows: Array | None = None) ->
 
 
 def from_recipe(training: TrainingSet, recipe: Recipe, rows: Array | None = None) -> FittedMethod:
+    if recipe.fused and recipe.fusion_weights is None and rows is None:  # with rows, the caller's validation teaches it
+        trial = Validator(training, training.shape.metrics[0]).validate(recipe)
+        recipe = replace(recipe, fusion_weights=trial.settled.fusion_weights)
     fitted = fit_recipe(training, recipe, rows)
 
     def scores(documents: Documents) -> Iterator[Scores]:

@@ -60,7 +60,7 @@ class Folded:
 
     @cached_property
     def shape(self) -> Shape:
-        return TrainingSet.of(self.corpus, self.seed, uses_names=False).shape
+        return TrainingSet.of(self.corpus, self.seed).shape
 
     def truths(self, rows: Array) -> list[tuple[ClassPath, ...]]:
         return [self.corpus.labels[row] for row in rows.tolist()]

@@ -15,6 +15,7 @@ from hiercode.experiments.compare.fitting import (
     FittedMethod,
     FoldTraining,
     fit_method,
+    fixed_recipe,
     from_recipe,
     thresholds_of,
     with_further_keys,
@@ -81,7 +82,8 @@ def _merits(fold: FoldTraining, candidates: list[Method]) -> Array:
         validator = validators[id(training)]
         if validator.documents:
             thresholds = [thresholds_of(candidates[position]) for position in positions]
-            outcomes = validator.outcomes(_scorer(fold, fit), thresholds)
+            head = training.shape.head(fixed_recipe(fit, training.shape))
+            outcomes = validator.outcomes(_scorer(fold, fit), head, thresholds)
             merits[positions] = [_merit(one, fit, validator, fold) for one in outcomes]
     return merits
 

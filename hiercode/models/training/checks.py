@@ -12,6 +12,7 @@ from hiercode.datasets.userfiles import note_unseen_labels
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.models.label_kind import of_one_kind
 from hiercode.runtime.notices import data_changed, notice, warn
+from hiercode.selection.fusing import fusion_step
 from hiercode.selection.plan import check_code, check_head
 from hiercode.selection.trainingset import TrainingSet, classes_without_documents, uses_class_names
 from hiercode.selection.validation import ValidationSet
@@ -39,7 +40,8 @@ def check_classes(corpus: Corpus, training: TrainingSet, asked: ModelOptions) ->
         raise DataError(
             f"{corpus.source}: without documents, a model needs names that say something. {remedy}, or --data."
         )
-    could_use_names = not training.names and corpus.features is None
+    will_match_names = training.shape.has_names_to_match and fusion_step(asked, training.shape)
+    could_use_names = not (training.names or will_match_names) and corpus.features is None
     if could_use_names and np.median(training.label_sizes) < _FEW_DOCUMENTS and class_texts(training.labels, {}):
         notice("Most classes have few documents, so --names or --encoder minilm is likely to help.")
 

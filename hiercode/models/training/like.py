@@ -8,10 +8,12 @@ from hiercode.core.arrays import Array
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.inherited import InheritedClasses
+from hiercode.heads import FUSION, HEADS
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.models.model import Model
 from hiercode.models.modelfile import load_model
 from hiercode.runtime.usercode import names_code
+from hiercode.selection.fusing import still_fused
 from hiercode.selection.plan import is_own_code
 from hiercode.selection.recipe import NAME_WEIGHT, Recipe
 
@@ -85,10 +87,10 @@ def _inherited_options(model: Model, asked: ModelOptions) -> dict[str, Any]:
         options["scaled"] = recipe.scaled
     if recipe.names or about.known_by_name:
         options["names"] = True
-    if asked.head not in (None, recipe.head):  # another head may have no use for the rest
+    if asked.head not in (None, recipe.head, FUSION):  # another head may have no use for the rest
         return options
 
-    if model.head.fits_svms:
+    if recipe.head is None or HEADS[recipe.head].fits_svms:
         options |= {"c": recipe.c, "solver": recipe.solver}
         if asked.terms != "none":
             options["scheme"] = recipe.scheme
@@ -108,6 +110,8 @@ def _recipe_fields(recipe: Recipe, asked: ModelOptions) -> dict[str, Any]:
     fields: dict[str, Any] = {"lead_weight": recipe.lead_weight}
     if recipe.centroids and asked.labels != "multi" and asked.head in (None, recipe.head):
         fields["centroids"] = recipe.centroids
+    if recipe.fused and asked.head in (None, recipe.head, FUSION):
+        fields["fused"] = still_fused(recipe.fused, asked)
     if asked.terms in (None, recipe.terms):  # other terms are counted as they would be without --like
         fields["counting"] = recipe.counting
     if asked.names is not False and (recipe.names or asked.names):

@@ -14,6 +14,7 @@ from hiercode.datasets.unlabelled import for_labelled_files, read_unlabelled
 from hiercode.models.training.like import Like
 from hiercode.models.training.python_input import PythonInput, read_training, read_unlabelled_input, read_validation
 from hiercode.runtime.notices import warn
+from hiercode.selection.fusing import NAME_MATCHES
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class TrainingRequest:
             raise ConfigError(
                 f"A model file never names code, so train cannot take the decoder {asked.decoder}. Use compare."
             )
+        if asked.head == NAME_MATCHES and asked.names is None:  # so that classes without documents are among them
+            asked = replace(asked, names=True)
         like = Like.read(asked, dataset) if asked.like else None
         return cls(dataset, like.options if like else asked, seed, like)
 

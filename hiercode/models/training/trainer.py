@@ -29,6 +29,7 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 from hiercode.selection import cost
 from hiercode.selection.fitting import fit_recipe
+from hiercode.selection.fusing import NEIGHBOURS
 from hiercode.selection.options import encoder_for, with_own_code
 from hiercode.selection.plan import SearchPlan, is_own_code, search_plan
 from hiercode.selection.recipe import Recipe
@@ -148,6 +149,11 @@ class Trainer:
             notice("The encoder did not help in validation, so the model does without it.")
         if choice.trials[0].recipe.uses_pool and not choice.chosen.recipe.uses_pool:
             notice("The unlabelled texts did not help in validation, so the model does without them.")
+        if NEIGHBOURS in choice.chosen.recipe.fused:
+            notice(
+                "The model holds the main terms and the labels of each training document, to find neighbours. "
+                "Guard it as you do the data, or train with --no-neighbours."
+            )
         if checkpoints:
             checkpoints.pause()
         model = self._fit(training, validator, choice)
