@@ -132,3 +132,11 @@ def test_a_fused_method_of_a_study_learns_its_weights(cli):
     cli("compare --out o", write("s.yaml", f"datasets: [{{data: data.csv}}]\nmethods: {methods}\nrepeats: 1"))
     scores = {row["method"]: float(row["mean"]) for row in rows_of("o/scores.csv") if row["metric"] == "micro_f1"}
     assert scores["fused"] > 0.9 > scores["alone"]
+
+
+def test_a_fusion_finds_a_class_of_the_taxonomy_that_has_no_documents(cli):
+    data = write_catalogue("data.csv", 400, seed=0, classes=60)
+    subjects = sorted({subject for row in rows_of(data) for subject in row["labels"].split("|")})
+    taxonomy = write("subjects.csv", "id,name\n" + "".join(f"{name},{name}\n" for name in [*subjects, "zeppelin"]))
+    cli(f"train --data {data} --hierarchy {taxonomy} --model m --terms stems --c 1 --neighbours")
+    assert hiercode.load_model("m").predict(["noise1 noise2 zeppelins noise3"], top_k=1) == [["zeppelin"]]

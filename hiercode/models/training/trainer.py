@@ -29,7 +29,7 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 from hiercode.selection import cost
 from hiercode.selection.fitting import fit_recipe
-from hiercode.selection.fusing import NEIGHBOURS
+from hiercode.selection.fusing import NAME_MATCHES, NEIGHBOURS
 from hiercode.selection.options import encoder_for, with_own_code
 from hiercode.selection.plan import SearchPlan, is_own_code, search_plan
 from hiercode.selection.recipe import Recipe
@@ -76,11 +76,14 @@ class Trainer:
         is_open = not (is_asked or corpus.descriptions)
         training = training_set(with_empty_classes=False)
         can_validate = validation is not None or len(training.validation_folds) > 0
-        self._wide = None
-        if is_open and can_validate and training.shape.is_described and not is_own_code(asked.code):
-            if is_worth_trying(training.shape, len(classes_without_documents(corpus))):
-                self._wide = training_set(with_empty_classes=True, documents=training.documents)
-        elif uses_class_names(corpus, training.encoder, asked.names):
+        may_widen = is_open and can_validate and not is_own_code(asked.code)
+        self._make_wide: Callable[[], TrainingSet] | None = None
+        uses_names = uses_class_names(corpus, training.encoder, asked.names)
+        if may_widen and (training.shape.is_described or not (uses_names or request.like)):
+            self._make_wide = partial(
+                training_set, uses_names=True, with_empty_classes=True, documents=training.documents
+            )
+        elif uses_names:
             narrow = training
             training = training_set(with_empty_classes=True, documents=training.documents)
             if validation is None:  # empty classes change no fold
@@ -106,8 +109,6 @@ class Trainer:
         if documents.unlabelled:
             labelled = [documents] if validation is None else [documents, validation]
             training.pool = usable_pool(documents.unlabelled, labelled, training, self._plan.first)
-            if self._wide:
-                self._wide.pool = training.pool
         self.work = cost.estimate(corpus, training, asked, self._plan.first, 1 + len(self._plan.steps))
 
     def benchmark(self, path: Path, dataset: Dataset) -> Benchmark:
@@ -132,9 +133,8 @@ class Trainer:
             return Trial.from_stored(recipe, checkpoints.once(name, lambda: by.validate(recipe).stored()))
 
         choice = choose_recipe(plan_with_pool(self._plan, training), training.shape, validator, validate)
-        if self._wide and (added := self._wide.shape.classes - training.shape.classes):
-            wide = self._wide.on(workers)
-            wide.validation_folds = training.validation_folds
+        wide = self._with_empty_classes(training, choice.chosen.recipe)
+        if wide and (added := wide.shape.classes - training.shape.classes):
             wide_validator = Validator(wide, self._metric, self._validation)
             validate_wide = partial(validate, by=wide_validator, kind="wide trial")
             if wider := widened(choice, added, expected_gain(training), validator, validate_wide):
@@ -158,6 +158,20 @@ class Trainer:
             checkpoints.pause()
         model = self._fit(training, validator, choice)
         return Training(model, choice, self._test_scores(model))
+
+    def _with_empty_classes(self, training: TrainingSet, recipe: Recipe) -> TrainingSet | None:
+        """The same documents and folds with the classes that have none, if the recipe has a way to find those."""
+        can_find_them = training.shape.is_described or NAME_MATCHES in recipe.fused
+        if not (self._make_wide and can_find_them):
+            return None
+        if not is_worth_trying(training.shape, len(classes_without_documents(self._corpus))):
+            return None
+        wide = self._make_wide()
+        wide.workers = training.workers
+        wide.pool = training.pool
+        wide.groups = training.groups
+        wide.validation_folds = training.validation_folds
+        return wide
 
     def _check_score(self, scores: dict[str, float]) -> None:
         least = self._min_score
