@@ -161,6 +161,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 	$(VENV)/bin/python scripts/bench.py
 	$(VENV)/bin/python scripts/trust.py
 	$(VENV)/bin/python scripts/encoders.py
+	$(VENV)/bin/python scripts/few_labels.py
 	$(VENV)/bin/python scripts/migration.py
 	$(VENV)/bin/python scripts/taxonomies.py
 	$(VENV)/bin/python scripts/serving.py
