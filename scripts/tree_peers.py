@@ -18,7 +18,7 @@ from hiercode.core.outcomes import label_set_scores
 from hiercode.selection.recipe import Recipe
 
 RECIPES = {"gnd": Recipe(counting="sublinear", lead_weight=3), "finna": Recipe(counting="sublinear")}
-METHODS = ("parabel", "bonsai", "hiercode")
+METHODS = ("hiercode", "parabel", "bonsai")
 MOST_TEST_DOCUMENTS = 10_000
 
 
