@@ -14,7 +14,7 @@ endif
 BRANK_FIGURES = $(addprefix brank-figure-,1 2 3 4 5)
 BRANK_QUESTIONS = weighted-votes signs many-classes
 ALFARO_ITEMS = $(addprefix alfaro-,table-3 table-4 table-5 figure-1)
-.PHONY: help run data test test-slow lint docs reference reproduce brank alfaro codes study specifications quantiles whole-space $(BRANK_QUESTIONS) bench peers serving $(BRANK_FIGURES) $(ALFARO_ITEMS)
+.PHONY: help run data test test-slow lint docs reference reproduce brank alfaro codes study specifications quantiles whole-space $(BRANK_QUESTIONS) bench peers serving labelling $(BRANK_FIGURES) $(ALFARO_ITEMS)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -162,11 +162,15 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 	$(VENV)/bin/python scripts/trust.py
 	$(VENV)/bin/python scripts/encoders.py
 	$(VENV)/bin/python scripts/few_labels.py
+	$(VENV)/bin/python scripts/labelling.py
 	$(VENV)/bin/python scripts/migration.py
 	$(VENV)/bin/python scripts/taxonomies.py
 	$(VENV)/bin/python scripts/serving.py
 	$(VENV)/bin/python scripts/peers.py
 	$(VENV)/bin/python scripts/tree_peers.py
+
+labelling: $(VENV)/installed-bench ## Accuracy against labels, beside random choice and small-text
+	$(VENV)/bin/python scripts/labelling.py
 
 # PECOS needs older NumPy and SciPy than we do, and its linear models none of the PyTorch that it would bring.
 .venv-pecos/installed:
