@@ -1,12 +1,15 @@
 """The tutorials' commands run, and print what the pages show.
 
 A block with a title is a file. In a `console` block, a line after `$ ` is a command, and the lines below it are its
-output, where `...` stands for any lines. Any other Python block is a script.
+output, where `...` stands for any lines. Any other Python block is a script. A command that ends in `&` is a
+server, which prints the lines below it and runs until the page ends. It gets a free port in place of 8000.
 """
 
 import math
 import os
 import re
+import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -43,13 +46,27 @@ def test_the_comparison_can_fail():
     assert not shows(["a 0.500", "..."], ["a 0.520"]) and not shows(["a"], ["a", "b"]) and not shows(["n 10"], ["n 11"])
 
 
+@pytest.fixture
+def servers():
+    started = []
+    yield started
+    for server in started:
+        with server:
+            server.terminate()
+
+
+def with_free_port(text):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return re.sub(r"(--port |127\.0\.0\.1:)8000", rf"\g<1>{probe.getsockname()[1]}", text)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_tutorial(page, real):
+def test_a_tutorial(page, real, servers):
     Path("corpora").symlink_to(real("clinc150").parent)  # so that there is nothing to download
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     commands = 0
-    for language, title, content in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, title, content in BLOCK.findall(with_free_port(page.read_text(encoding="utf-8"))):
         if title:
             write(title, content)
         elif language == "python":
@@ -61,6 +78,12 @@ def test_a_tutorial(page, real):
                     environment[setting[1]] = setting[2]
                     continue
                 merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+                if command.endswith(" &"):
+                    servers.append(subprocess.Popen(shlex.split(command)[:-1], env=environment, text=True, **merged))
+                    for line in shown:
+                        printed = servers[-1].stdout.readline()
+                        assert printed.startswith(line.removesuffix("...")), f"$ {command}\n{printed}"
+                    continue
                 ran = subprocess.run(command, shell=True, env=environment, text=True, **merged)
                 assert ran.returncode == 0, ran.stdout
                 assert not shown or shows(shown, ran.stdout.splitlines()), f"$ {command}\n{ran.stdout}"
