@@ -13,7 +13,7 @@ from hiercode.features.matrices import strongest, values_at
 _FORMS = 5  # the columns that each signal has to itself
 _MISSES_A_HIT = 8  # wrong candidates are many and alike, so a sample of them will do
 _MOST_HITS = 15_000
-_PENALTY = 3.0
+_PENALTY = 10.0
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def ways_out(first: Recipe, asked: RecipeOptions, shape: Shape) -> Iterator[list
         yield [{"names": 4 * NAME_WEIGHT}, {"names": 0}] if shape.is_described else [{"names": 0}]
     if not (asked.code or asked.m):
         has_levels = shape.depth > 1 and not shape.has_several_parents
-        codes = ["one-vs-rest", "levels"] if has_levels else ["one-vs-rest"]
+        codes = ["one-vs-rest", "levels"] if has_levels and first.code != "tree" else ["one-vs-rest"]
         yield [{"code": code} for code in codes if code != first.code]
     if first.lead_weight > 1:
         yield [{"lead_weight": 1}]
@@ -85,6 +85,6 @@ def ways_out(first: Recipe, asked: RecipeOptions, shape: Shape) -> Iterator[list
     if not asked.terms:
         yield [{"terms": "words" if first.terms == "rich" else "rich", "counting": "sublinear"}]
     if not asked.c:
-        yield [{"c": cost} for cost in (3.0, 1.0, 0.3) if cost != first.c]
+        yield [{"c": 3.0}, {"c": 0.3}] if first.c == 1 else [{"c": 1.0}]
     if shape.is_uneven and not shape.is_multilabel and asked.balanced is None and not first.balanced:
         yield [{"balanced": True}]
