@@ -13,7 +13,7 @@ import numpy as np
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.features.matrices import values_at
-from hiercode.heads.candidates import Candidates, Cells, candidate_count
+from hiercode.heads.candidates import MIN_CANDIDATES, Candidates, Cells, candidate_count
 from hiercode.heads.evidence import Evidence, column_count, learnt_weights, usual_weights
 from hiercode.heads.head import Head, HeldOut, Task, Variant
 from hiercode.heads.scores import SVM_SHARPNESS, ScoreTable, SparseScores
@@ -73,6 +73,7 @@ class Fusion(Head):
 
     fits_svms: ClassVar[bool] = True
     reads_names: ClassVar[bool] = True
+    usual_top_k: ClassVar[int] = MIN_CANDIDATES
 
     @classmethod
     def fit(cls, task: Task) -> "Fusion":
@@ -109,8 +110,7 @@ class Fusion(Head):
         return self.parts[0].settings
 
     def scores(self, features: Matrix, top_k: int | None = None) -> FusedScores:
-        count = candidate_count(self.most_labels, None)
-        count = max(count, top_k or 0)  # so that asking for the usual few changes no score
+        count = max(candidate_count(self.most_labels, None), top_k or 0)
         batches = []
         for start in range(0, features.shape[0], _DOCUMENTS_AT_ONCE):
             is_whole = features.shape[0] <= _DOCUMENTS_AT_ONCE  # then slicing would only copy it

@@ -92,6 +92,7 @@ class Head(Protocol):
     fits_svms: ClassVar[bool] = False  # whether C, the solver and a scheme for each SVM mean anything to it
     reads_names: ClassVar[bool] = False
     signal_count: ClassVar[int] = 1
+    usual_top_k: ClassVar[int] = 0  # a `top_k` up to this changes none of its scores
 
     tree: Hierarchy  # that of its task
 

@@ -188,3 +188,9 @@ def test_it_runs_in_compare(cli, name):
 def test_an_option_that_a_head_would_ignore_is_refused(cli, flags, message):
     assert message in cli(f"train --data {write_documents()} --model m {flags}", status=2).err
     assert not Path("m").exists()
+
+
+@every_kind
+def test_asking_for_its_usual_few_changes_no_score(name, code):
+    head = HEADS[name].fit(task_of(code))
+    assert np.array_equal(by_row(head.scores(NEW)), by_row(head.scores(NEW, head.usual_top_k)), equal_nan=True)

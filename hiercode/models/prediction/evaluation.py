@@ -226,7 +226,9 @@ def _answers_and_tops(answerer: Answerer, corpus: Corpus) -> tuple[list[Answer],
         answers += answerer.answers_from(scores, features)
         if model.is_multilabel:
             short_tops += [answer.given for answer in of_few.answers_from(scores, features)]
-            long_tops += [answer.given for answer in of_many.answers(features)]
+            if model.head.usual_top_k < TOP_LABELS:
+                scores = model.head.scores(features, TOP_LABELS)
+            long_tops += [answer.given for answer in of_many.answers_from(scores, features)]
     return answers, short_tops, long_tops
 
 
