@@ -168,6 +168,7 @@ bench: $(VENV)/installed-bench .venv-pecos/installed ## Speed, memory and accura
 	$(VENV)/bin/python scripts/serving.py
 	$(VENV)/bin/python scripts/peers.py
 	$(VENV)/bin/python scripts/tree_peers.py
+	$(VENV)/bin/python scripts/large_training.py
 
 labelling: $(VENV)/installed-bench ## Accuracy against labels, beside random choice and small-text
 	$(VENV)/bin/python scripts/labelling.py
@@ -182,6 +183,7 @@ labelling: $(VENV)/installed-bench ## Accuracy against labels, beside random cho
 peers: $(VENV)/installed-bench .venv-pecos/installed ## Accuracy beside other classifiers alone
 	$(VENV)/bin/python scripts/peers.py
 	$(VENV)/bin/python scripts/tree_peers.py
+	$(VENV)/bin/python scripts/large_training.py
 
 serving: $(VENV)/installed-dev ## The server beside FastAPI around scikit-learn, and 100,000 requests across ten new models
 	$(HIERCODE) data fetch --quiet clinc150
