@@ -23,6 +23,7 @@ STORED = Path(__file__).with_name("stored") / "format-1"
         ("format-3/centroids", "new.csv"),
         ("format-3/weighted", "new.csv"),
         ("format-3/paths", "new.csv"),
+        ("format-3/fused", "forms.csv"),
         ("format-3/scaled", "features.svm"),
     ],
 )
