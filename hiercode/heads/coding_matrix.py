@@ -156,7 +156,7 @@ def _matrix_and_weights(task: Task, is_trial: bool = False) -> tuple[Array, Arra
 
 def _problems(task: Task, matrix: Array) -> BinaryProblems:
     classes = task.tree.leaves[task.labels.indices]
-    return task.names.around(ColumnProblems(task.features, classes, matrix, task.scheme, task.document_weights))
+    return task.biased(ColumnProblems(task.features, classes, matrix, task.scheme, task.document_weights))
 
 
 def _usual_sharpness(tree: Hierarchy, matrix: Array) -> float:

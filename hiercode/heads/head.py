@@ -12,9 +12,10 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.heads.candidates import most_labels
 from hiercode.heads.scores import Scores
 from hiercode.heads.signals import of_margins
+from hiercode.svm.biases import Bias, BiasedProblems
 from hiercode.svm.fitting import SvmTrainer
 from hiercode.svm.names import NO_NAMES, Names
-from hiercode.svm.problems import LabelWeights
+from hiercode.svm.problems import BinaryProblems, LabelWeights
 from hiercode.weighting.schemes import Scheme
 
 _SCORES_AT_ONCE = 2**20
@@ -63,6 +64,12 @@ class Task:
     names: Names = NO_NAMES  # how many of the last documents are the classes' names
     weights: LabelWeights | None = None
     class_names: ClassNames | None = None  # for a head that `reads_names`
+    biases: Sequence[Bias] = ()  # of each SVM, beside that toward the names
+
+    def biased(self, problems: BinaryProblems) -> BinaryProblems:
+        """The same problems, with the task's biases and that toward its names."""
+        biases = [*self.biases, self.names] if self.names.count else self.biases
+        return BiasedProblems(problems, biases) if biases else problems
 
     @property
     def seed(self) -> int:

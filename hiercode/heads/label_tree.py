@@ -46,7 +46,7 @@ class LabelTree(SvmHead):
         leaf_nodes = nodes.leaves[np.argsort(rows_of_leaves)]  # in the order of the labels
         members = task.labels @ nodes.lineages(leaf_nodes)  # documents × nodes
         problems = SiblingProblems(task.features, members, nodes, task.scheme, task.document_weights)
-        ensemble = task.trainer.fit(task.names.around(problems))
+        ensemble = task.trainer.fit(task.biased(problems))
         if len(nodes) == len(task.tree):
             return cls(task.tree, ensemble, nodes, task.most_labels)
         cluster_beam = CLUSTER_BEAM if task.tree.depths.max() == 1 else None

@@ -40,7 +40,7 @@ class SvmPerLabel(SvmHead):
             members = (task.labels @ tree.lineages(tree.leaves))[:, 1:]
             weights = LabelWeights.of(task.document_weights, members)
         problems = LabelProblems(task.features, members, task.scheme, weights)
-        ensemble = task.trainer.fit(task.names.around(problems))
+        ensemble = task.trainer.fit(task.biased(problems))
         return cls(tree, ensemble, code, _shares(code, task.options.share)[0], task.most_labels)
 
     @classmethod

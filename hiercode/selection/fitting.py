@@ -119,15 +119,22 @@ def _task(training: TrainingSet, recipe: Recipe, rows: Array | None, trainer: Sv
         first_free = of_documents.max(initial=0) + 1
         return np.append(of_documents, first_free + np.arange(name_count))
 
-    overrides = training.overrides
-    scheme = overrides.scheme or recipe.scheme_per_svm(featuriser)
     biases = [CentroidBias(recipe.centroids)] if recipe.centroids else []
     if recipe.uses_pool:
         biases.append(_pool_bias(training, recipe, rows, labels, featuriser.width))
-    name_evidence = Names(name_count, recipe.names, _unseen_weight(training, recipe), tuple(biases))
-    class_names = _class_names(training, featuriser) if training.shape.head(recipe).reads_names else None
-    options = _head_options(training, recipe)
-    task = Task(training.tree, features, labels, groups, trainer, options, scheme, name_evidence, weights, class_names)
+    task = Task(
+        tree=training.tree,
+        features=features,
+        labels=labels,
+        groups=groups,
+        trainer=trainer,
+        options=_head_options(training, recipe),
+        scheme=training.overrides.scheme or recipe.scheme_per_svm(featuriser),
+        names=Names(name_count, recipe.names, _unseen_weight(training, recipe)),
+        weights=weights,
+        class_names=_class_names(training, featuriser) if training.shape.head(recipe).reads_names else None,
+        biases=biases,
+    )
     return featuriser, task
 
 

@@ -1,14 +1,12 @@
 """Bias each SVM toward the centroids of its sides. On a few documents a class, a mean is steadier than a margin."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hiercode.core.arrays import Array, Matrix
-from hiercode.svm.problems import BinaryProblems, ProblemBlock
+from hiercode.svm.problems import ProblemBlock
 
 
 class CentroidBias(NamedTuple):
@@ -20,25 +18,7 @@ class CentroidBias(NamedTuple):
     weight: float
     stand_ins: Matrix | None = None  # documents × terms: what each adds to its side's mean, if not its own features
 
-
-@dataclass(frozen=True)
-class CentroidProblems:
-    """The same problems, each with this bias."""
-
-    problems: BinaryProblems
-    bias: CentroidBias
-
-    @property
-    def features(self) -> Matrix:
-        return self.problems.features
-
-    def units(self, size: int) -> list[list[range]]:
-        return self.problems.units(size)
-
-    def pose_unit(self, blocks: list[range]) -> Iterator[ProblemBlock]:
-        return map(self._with_bias, self.problems.pose_unit(blocks))
-
-    def _with_bias(self, posed: ProblemBlock) -> ProblemBlock:
+    def weights_for(self, posed: ProblemBlock, documents: int) -> Array:
         features = posed.features
         is_positive = posed.signs > 0  # documents × problems
         is_negative = posed.signs < 0
@@ -48,12 +28,12 @@ class CentroidProblems:
 
         values = features.data if sparse.issparse(features) else features
         usual_length = np.linalg.norm(values) / np.sqrt(features.shape[0])
-        scales = self.bias.weight * has_both_sides * posed.usual_divisors() / (usual_length or 1)
-        return posed.biased(directions * scales)
+        scales = self.weight * has_both_sides * posed.usual_divisors() / (usual_length or 1)
+        return directions * scales
 
     def _members(self, posed: ProblemBlock) -> Matrix:
         """What the means are made of, in the shape of the block's features."""
-        members = self.bias.stand_ins
+        members = self.stand_ins
         if members is None:
             return posed.features
         if posed.documents is not None:

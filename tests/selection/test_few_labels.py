@@ -16,7 +16,8 @@ from hiercode.selection.recipe import Recipe
 from hiercode.selection.search import choose_recipe
 from hiercode.selection.shape import Shape
 from hiercode.selection.validation import Trial
-from hiercode.svm.centroids import CentroidBias, CentroidProblems
+from hiercode.svm.biases import BiasedProblems
+from hiercode.svm.centroids import CentroidBias
 from hiercode.svm.problems import ColumnProblems
 
 DOCUMENTS = 150
@@ -66,7 +67,7 @@ def test_the_bias_toward_centroids_is_a_difference_of_cosines(kind):
     features *= 3 / np.linalg.norm(features, axis=1, keepdims=True)
     classes = np.arange(12) % 3
     matrix = np.array([[1, 0, 0], [-1, 1, -1], [-1, -1, -1]], dtype=np.int8)
-    (posed,) = CentroidProblems(ColumnProblems(kind(features), classes, matrix), CentroidBias(2)).pose_unit([range(3)])
+    (posed,) = BiasedProblems(ColumnProblems(kind(features), classes, matrix), [CentroidBias(2)]).pose_unit([range(3)])
     bias = posed.bias
     for column in range(2):
         means = [features[matrix[classes, column] == sign].mean(axis=0) for sign in (1, -1)]
