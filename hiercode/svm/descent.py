@@ -11,7 +11,7 @@ converged when the gradients that the bounds do not block span no more than the 
 
 The squared hinge leaves most documents between their bounds, where liblinear's rule never sets one aside, though
 few still move. So a `Pace` passes over those whose gradients are a small share of the tolerance. It also oversteps,
-and begins with the few documents of the +1 sides.
+and begins with the few documents of the smaller sides.
 
 A lane with term factors f sees s·f∘x in place of x, where the scale s brings the row to unit length. No such
 copy is made. The lane keeps v = f∘w, so that w·(s·f∘x) = s (v·x), and a step δ adds δ y s f²∘x to v.
@@ -64,7 +64,7 @@ class Pace(NamedTuple):
     max_passes: int
     slight: float  # a document whose unblocked gradients are all smaller than this is not moved
     relaxation: float  # multiplies each step; between 0 and 2
-    warm_passes: int  # are made first, over only the documents that are on some lane's +1 side, if those are few
+    warm_passes: int  # are made first, over only the documents that are on some lane's smaller side, if those are few
 
 
 @compiled
@@ -101,10 +101,10 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
     extremes[1] = -np.inf
     state = np.uint64(seed)
     if pace.warm_passes:
-        positives = _positives_first(order[:documents], block.signs)
-        for _ in range(pace.warm_passes if 2 * positives < documents else 0):
-            state = _shuffle(order[:positives], state)
-            _pass(rows, block, order, positives, running, extremes.copy(), pace, np.bool_(True))
+        minority = _minority_first(order[:documents], block.signs)
+        for _ in range(pace.warm_passes if 2 * minority < documents else 0):
+            state = _shuffle(order[:minority], state)
+            _pass(rows, block, order, minority, running, extremes.copy(), pace, np.bool_(True))
 
     active = documents
     while True:
@@ -132,11 +132,18 @@ def descend(rows: Rows, block: Block, running: Array, pace: Pace, seed: int) -> 
 
 
 @compiled
-def _positives_first(order: Array, signs: Array) -> int:
-    """Move the documents that are on some lane's +1 side to the front of the ascending `order`, and count them."""
+def _minority_first(order: Array, signs: Array) -> int:
+    """Move the documents on some lane's smaller side to the front of the ascending `order`, and count them.
+
+    Which side is +1 must not matter, as class names often decide that.
+    """
+    zero = splat(0, signs)
+    surplus = zero  # of each lane's +1 side
+    for document in range(len(order)):
+        surplus = surplus + load(signs, (document, 0))
     count = 0
     for document in range(len(order)):
-        if any_greater(load(signs, (document, 0)), splat(0, signs)):
+        if any_greater(zero, surplus * load(signs, (document, 0))):
             order[document], order[count] = order[count], order[document]
             count += 1
     return count
