@@ -27,11 +27,17 @@ class Evidence:
 
     @classmethod
     def of(cls, signals: Sequence[Matrix], sizes: Array, count: int) -> "Evidence":
-        """The candidates are each signal's `count` best leaves. `sizes` holds each leaf's training documents."""
+        """The candidates are each signal's `count` best leaves. `sizes` holds each leaf's training documents.
+
+        A document of which no signal says anything gets the largest class.
+        """
         keys = []
+        has_candidate = np.zeros(signals[0].shape[0], dtype=bool)  # documents
         for signal in signals:
             best = strongest(signal, count).tocoo()
             keys.append(best.row.astype(np.int64) * len(sizes) + best.col)
+            has_candidate[best.row] = True
+        keys.append(np.flatnonzero(~has_candidate) * len(sizes) + sizes.argmax())
         documents, leaves = np.divmod(distinct(np.concatenate(keys)), len(sizes))
         values = [values_at(signal.sorted_indices(), documents, leaves) for signal in signals]
         table = np.column_stack(values).astype(np.float32)

@@ -177,14 +177,16 @@ class Fusion(Head):
         weights = arrays["fusion_weights"]
         sizes = arrays["fusion_sizes"]
         has_one_width = len({part.width for part in parts}) == 1
-        if (
-            not has_one_width
-            or weights.shape != (column_count(_signal_count(parts)),)
-            or len(sizes) != len(tree.leaves)
-        ):
+        has_all_weights = weights.shape == (column_count(_signal_count(parts)),)
+        if len(parts) < 2 or not (has_one_width and has_all_weights) or sizes.shape != tree.leaves.shape:
             raise ValueError("its heads do not fit their fusion")
         return cls(tree, parts, weights, sizes, int(entries["most_labels"]))
 
 
 def _signal_count(parts: list[Head]) -> int:
     return sum(part.signal_count for part in parts)
+
+
+def first_head(head: Head) -> Head:
+    """The head that a recipe's code describes: a fusion's first, or else the head itself."""
+    return head.parts[0] if isinstance(head, Fusion) else head

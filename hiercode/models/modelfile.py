@@ -98,8 +98,9 @@ def load_model(path: Path, content: bytes | None = None) -> Model:
         if description["format_version"] > FORMAT_VERSION:
             raise _from_newer_hiercode(path, f"model format {description['format_version']}")
         description, arrays = migrated(description, read_arrays(archive))
-        if description["head"]["kind"] not in HEADS:
-            raise _from_newer_hiercode(path, f"the head {description['head']['kind']!r}")
+        for head in (description["head"], *description["head"].get("parts", ())):
+            if head["kind"] not in HEADS:
+                raise _from_newer_hiercode(path, f"the head {head['kind']!r}")
         return _model_of(description, arrays)
     except HiercodeError:
         raise

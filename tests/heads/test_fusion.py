@@ -2,10 +2,11 @@ import csv
 import io
 import random
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import rows_of, write
+from conftest import documents, rows_of, write, write_rows
 from hypothesis import given
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -140,3 +141,42 @@ def test_a_fusion_finds_a_class_of_the_taxonomy_that_has_no_documents(cli):
     taxonomy = write("subjects.csv", "id,name\n" + "".join(f"{name},{name}\n" for name in [*subjects, "zeppelin"]))
     cli(f"train --data {data} --hierarchy {taxonomy} --model m --terms stems --c 1 --neighbours")
     assert hiercode.load_model("m").predict(["noise1 noise2 zeppelins noise3"], top_k=1) == [["zeppelin"]]
+
+
+def test_a_document_without_any_signal_gets_the_largest_class():
+    signal = sparse.csr_matrix([[0, 0, 0], [0.5, 0, 0], [0, 0, 0]])
+    evidence = Evidence.of([signal, signal], np.array([1, 2, 9]), count=2)
+    assert (evidence.documents.tolist(), evidence.leaves.tolist()) == ([0, 1, 2], [2, 0, 2])
+
+
+@pytest.mark.parametrize("head", ["name-matches", "centroids"])
+def test_a_fusion_without_svms_takes_texts_of_no_known_term(head):
+    texts = [f"{name} number {number}" for name in ("apple", "pear") for number in range(5)]
+    labels = [text.split()[0] for text in texts]
+    model = hiercode.train([*texts, "", ""], [*labels, "apple", "pear"], head=head, neighbours=True)
+    answers = model.answers(["", "a pear", "zzz"])
+    assert [[answer.label for answer in own] for own in answers] == [[], ["pear"], []]
+    assert model.answers([""]) == [[]]
+
+
+def test_like_takes_the_matrix_of_a_fused_model(cli):
+    write_rows("train.csv", [("text", "label"), *documents(each=6)])
+    write("design.py", "import numpy\ndef each(task): return 2 * numpy.eye(len(task.classes), dtype=int) - 1\n")
+    cli("train --data train.csv --model old --neighbours --code design:each --terms words --c 1")
+    Path("design.py").unlink()
+    cli("train --data train.csv --model new --like old")
+    assert "design:each + centroids + neighbours" in cli("inspect new").out
+
+
+def test_train_tells_what_the_head_neighbours_keeps(cli):
+    write_catalogue("train.csv", 30, seed=0, classes=3)
+    assert "Guard it as you do the data" in cli("train --data train.csv --model m --head neighbours").err
+
+
+def test_a_fusion_of_a_head_that_we_lack_asks_for_an_upgrade(cli):
+    write_catalogue("train.csv", 30, seed=0, classes=3)
+    cli("train --data train.csv --model m --head centroids --neighbours")
+    with zipfile.ZipFile("m") as old, zipfile.ZipFile("newer", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'"kind": "neighbours"', b'"kind": "oracle"'))
+    assert "the head 'oracle', from a newer hiercode" in cli("inspect newer", status=1).err

@@ -12,8 +12,9 @@ from hiercode.datasets.userfiles import note_unseen_labels
 from hiercode.heads.coding_matrix import CodingMatrix
 from hiercode.models.label_kind import of_one_kind
 from hiercode.runtime.notices import data_changed, notice, warn
-from hiercode.selection.fusing import fusion_step
+from hiercode.selection.fusing import NEIGHBOURS, fusion_step
 from hiercode.selection.plan import check_code, check_head
+from hiercode.selection.recipe import Recipe
 from hiercode.selection.trainingset import TrainingSet, classes_without_documents, uses_class_names
 from hiercode.selection.validation import ValidationSet
 
@@ -79,6 +80,15 @@ def note_confusable(head: CodingMatrix) -> None:
     if confusable := confusable_leaves(head.tree, head.matrix):
         groups = (" and ".join(group) if len(group) > 1 else f"{group[0]} (all 0)" for group in confusable)
         warn(f"The code cannot tell these classes apart: {some(groups)}.")
+
+
+def note_neighbours(recipe: Recipe) -> None:
+    if NEIGHBOURS in (recipe.head, *recipe.fused):
+        way_out = "choose another --head" if recipe.head == NEIGHBOURS else "train with --no-neighbours"
+        notice(
+            "The model holds the main terms and the labels of each training document, to find neighbours. "
+            f"Guard it as you do the data, or {way_out}."
+        )
 
 
 def checked_validation(validation: Corpus, corpus: Corpus, training: TrainingSet) -> ValidationSet:

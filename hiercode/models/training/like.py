@@ -10,6 +10,7 @@ from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.inherited import InheritedClasses
 from hiercode.heads import FUSION, HEADS
 from hiercode.heads.coding_matrix import CodingMatrix
+from hiercode.heads.fusion import first_head
 from hiercode.models.model import Model
 from hiercode.models.modelfile import load_model
 from hiercode.runtime.usercode import names_code
@@ -44,8 +45,9 @@ class Like:
             open_options["code_parameters"] = {**inherited["code_parameters"], **asked.code_parameters}
         recipe_fields = _recipe_fields(recipe, asked)
         matrix_head = None
-        if is_own_code(open_options.get("code")) and isinstance(model.head, CodingMatrix):
-            matrix_head = model.head
+        head = first_head(model.head)
+        if is_own_code(open_options.get("code")) and isinstance(head, CodingMatrix):
+            matrix_head = head
         if matrix_head and names_code(recipe.code or ""):
             if asked.m or asked.code_parameters:
                 raise ConfigError(f"{asked.like} keeps only its matrix, which cannot change. {_remedy(recipe.code)}")

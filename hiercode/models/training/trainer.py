@@ -15,6 +15,7 @@ from hiercode.core.metrics import LOSSES, flat_metric
 from hiercode.datasets.corpus import Corpus
 from hiercode.decisions.declining import FAIR_SAMPLE_REMEDY
 from hiercode.heads.coding_matrix import CodingMatrix
+from hiercode.heads.fusion import first_head
 from hiercode.models.label_kind import of_one_kind
 from hiercode.models.model import About, Model
 from hiercode.models.prediction.answers import Answerer
@@ -29,7 +30,7 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 from hiercode.selection import cost
 from hiercode.selection.fitting import fit_recipe
-from hiercode.selection.fusing import NAME_MATCHES, NEIGHBOURS
+from hiercode.selection.fusing import NAME_MATCHES
 from hiercode.selection.options import encoder_for, with_own_code
 from hiercode.selection.plan import SearchPlan, is_own_code, search_plan
 from hiercode.selection.recipe import Recipe
@@ -149,11 +150,7 @@ class Trainer:
             notice("The encoder did not help in validation, so the model does without it.")
         if choice.trials[0].recipe.uses_pool and not choice.chosen.recipe.uses_pool:
             notice("The unlabelled texts did not help in validation, so the model does without them.")
-        if NEIGHBOURS in choice.chosen.recipe.fused:
-            notice(
-                "The model holds the main terms and the labels of each training document, to find neighbours. "
-                "Guard it as you do the data, or train with --no-neighbours."
-            )
+        checks.note_neighbours(choice.chosen.recipe)
         if checkpoints:
             checkpoints.pause()
         model = self._fit(training, validator, choice)
@@ -192,8 +189,9 @@ class Trainer:
         fitted = fit_recipe(training, choice.chosen.settled)
         if unconverged := fitted.trainer.unconverged:
             notice(f"{counted(unconverged, 'SVM')} did not converge. Lower --c, or give ready-made features --scaled.")
-        if training.overrides.design and isinstance(fitted.head, CodingMatrix):
-            checks.note_confusable(fitted.head)
+        first = first_head(fitted.head)
+        if training.overrides.design and isinstance(first, CodingMatrix):
+            checks.note_confusable(first)
         about = About(
             recipe=fitted.recipe,
             documents=len(corpus),
