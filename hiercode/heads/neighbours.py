@@ -22,8 +22,8 @@ from hiercode.heads.signals import as_scores, best_products, by_batch, leaf_numb
 from hiercode.heads.storage import sparse_from_stored, stored_sparse
 
 NEIGHBOURS = 100
-# A feature leads only to the documents in which it weighs most, so a search costs the same however many there are.
-_DOCUMENTS_A_FEATURE = 4000
+# A feature leads only to the documents in which it weighs most, which bounds the cost of a search.
+_DOCUMENTS_A_FEATURE = 20_000
 _DOCUMENTS_AT_ONCE = 10_000
 
 

@@ -43,7 +43,8 @@ def fusion_step(asked: RecipeOptions, shape: Shape) -> list[dict[str, Any]]:
         return []
     change: dict[str, Any] = {"fused": further_heads(asked, shape)}
     if shape.texts is not None and not (asked.terms or shape.affords_rich_terms):
-        change["terms"] = "stems"  # even where the SVMs did as well on words, as more names match
+        # Even where the SVMs did as well on words, as more names match.
+        change |= {"terms": "stems", "counting": "sublinear"}
     return [change]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from hiercode.core.arrays import Array
 from hiercode.selection.optimism import corrected
 from hiercode.selection.plan import SearchPlan
-from hiercode.selection.recipe import Recipe
+from hiercode.selection.recipe import IDF, Recipe
 from hiercode.selection.shape import Shape
 from hiercode.selection.validation import Trial, Validator
 
@@ -47,7 +47,7 @@ def choose_recipe(
     validate = validate or validator.validate
 
     def rating(trial: Trial) -> float:
-        return trial.merit(validator.metric) + _head_start(trial.recipe, validator.noise)
+        return trial.merit(validator.metric) + _head_start(trial.recipe, shape, validator.noise)
 
     def is_better(trial: Trial, best: Trial) -> bool:
         if shape.has_few_labels:
@@ -66,7 +66,7 @@ def choose_recipe(
                 best = trials[-1]
                 break
 
-    rule: Rule = _kept_on_clear_leads if shape.has_few_labels else partial(_kept, noise=validator.noise)
+    rule: Rule = _kept_on_clear_leads if shape.has_few_labels else partial(_kept, shape=shape, noise=validator.noise)
     merits = np.array([[trial.merit(validator.metric)] for trial in trials])
     (kept,) = rule(trials, merits)
     return Choice(trials, trials[kept], _honest_scores(trials, kept, rule))
@@ -93,30 +93,33 @@ def _kept_on_clear_leads(trials: list[Trial], merits: Array) -> Array:
     return kept
 
 
-def _head_start(recipe: Recipe, noise: float) -> float:
+def _head_start(recipe: Recipe, shape: Shape, noise: float) -> float:
     """What decides a close call.
 
     The tree code wins one, as it is several times faster. A fusion loses one, as it is slower and its model reveals
-    more. An encoder was asked for, so it wins a tie.
+    more. So do term weights for each SVM of a large tree, which double its size. An encoder was asked for, so it wins
+    a tie.
     """
     start = 0.0
     if recipe.code == "tree":
         start += noise
     if recipe.fused:
         start -= noise
+    if shape.starts_with_tree and recipe.scheme not in (None, IDF):
+        start -= noise
     if recipe.encoder_weight:
         start += _TIE_BREAK
     return start
 
 
-def _kept(trials: list[Trial], merits: Array, noise: float) -> Array:
+def _kept(trials: list[Trial], merits: Array, shape: Shape, noise: float) -> Array:
     """The rule for many labels.
 
     The first stays unless the best leads it by more than luck would, or uses the encoder or names that were asked for,
     or class weights, whose few gains in a rare class can never be a large lead.
     """
     recipes = [trial.recipe for trial in trials]
-    head_starts = np.array([_head_start(recipe, noise) for recipe in recipes])
+    head_starts = np.array([_head_start(recipe, shape, noise) for recipe in recipes])
     needs_no_lead = [bool(recipe.encoder_weight or recipe.names or recipe.balanced) for recipe in recipes]
     needed_leads = np.where(needs_no_lead, 0, noise)
     best = (merits + head_starts[:, None]).argmax(axis=0)
