@@ -14,7 +14,7 @@ from hiercode.runtime.notices import notice
 from hiercode.runtime.workers import Workers
 
 if TYPE_CHECKING:
-    from hiercode.datasets.pool import LabelsSoFar
+    from hiercode.datasets.rounds import LabelsSoFar
     from hiercode.labelling.suggestion import SuggestionRequest
     from hiercode.models.prediction.rows import Rows
 
@@ -87,40 +87,41 @@ def suggest(
 
 
 def _labels_from_python(dataset: Dataset, texts: Any, labels: Iterable[Any] | None, multi_label: bool) -> "LabelsSoFar":
-    from hiercode.datasets import pool, records
+    from hiercode.datasets import pool, records, rounds
 
     given = [] if texts is None else records.as_records(texts)
     rows = records.with_labels(given, [None] * len(given) if labels is None else labels, "label")
     if not rows:
-        return pool.LabelsSoFar(pool.classes_alone(dataset), [])
+        return rounds.LabelsSoFar(rounds.classes_alone(dataset), [])
     if all(isinstance(record, str) for record in given):
         dataset = replace(dataset, text_columns=())
     offered = [document.text for document in pool.read_pool(dataset, records.as_table("texts", rows)).documents]
     answered = [{"text": text, "label": row["label"]} for text, row in zip(offered, rows, strict=True)]
     answered = [row for row in answered if row["label"] is not None]
     if not any(row["label"] not in ("", []) for row in answered):
-        return pool.LabelsSoFar(pool.classes_alone(dataset), offered)
+        return rounds.LabelsSoFar(rounds.classes_alone(dataset), offered)
     dataset = replace(dataset, text_columns=(), strip_html=None)
-    return pool.LabelsSoFar(pool.read_labelled(dataset, multi_label, records.as_table("texts", answered)), offered)
+    return rounds.LabelsSoFar(rounds.read_labelled(dataset, multi_label, records.as_table("texts", answered)), offered)
 
 
 def suggest_queue(pool: Path, dataset: Dataset, request: "SuggestionRequest", workers: Workers) -> "Rows":
     """Return the queue of `data suggest`. `dataset.data` names the labels so far, and its flags serve the pool too."""
     from hiercode.datasets.documents.queue import refuse_features
-    from hiercode.datasets.pool import read_labels_so_far, read_pool
+    from hiercode.datasets.pool import read_pool
+    from hiercode.datasets.rounds import read_labels_so_far
     from hiercode.labelling.suggestion import Round
 
     if dataset.features:
         raise refuse_features(str(pool))
     known = read_labels_so_far(dataset, request.options.labels == "multi", pool)
-    documents = read_pool(replace(dataset, data=pool, label_columns=()))
+    documents = read_pool(replace(dataset, data=pool))
     return Round(documents, known, request, workers).queue()
 
 
 def write_tasks(queue: Path, folder: Path, model: Path | None, dataset: Dataset, multi_label: bool) -> None:
     """Write Label Studio's tasks and config. The classes are the model's, or else those that the dataset names."""
     from hiercode.datasets.formats.opening import open_table
-    from hiercode.datasets.pool import classes_alone
+    from hiercode.datasets.rounds import classes_alone
     from hiercode.labelling.tasks import tasks_of
     from hiercode.models.modelfile import load_model
     from hiercode.runtime.files import json_bytes, write_bytes, writing

@@ -1,23 +1,14 @@
-"""What a round of labelling reads: a pool of texts, and the labels and queues so far."""
+"""A pool of unlabelled texts, for `data suggest` and `train --unlabelled`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from hiercode.config.schema import Dataset
-from hiercode.core.errors import DataError
-from hiercode.core.hierarchy import Hierarchy
-from hiercode.datasets.corpus import Corpus
-from hiercode.datasets.documents import queue
-from hiercode.datasets.documents.document import Document, document_text, open_documents
-from hiercode.datasets.documents.several import open_each, without_flags_of_the_pool
+from hiercode.core.errors import ConfigError, DataError
+from hiercode.datasets.documents.document import Document, open_documents
+from hiercode.datasets.documents.several import open_beside
 from hiercode.datasets.formats.table import Table
-from hiercode.datasets.labels.classnames import with_descriptions
-from hiercode.datasets.labels.labelledfile import NoLabelsError
-from hiercode.datasets.load import is_pipe, without_documents
 from hiercode.datasets.reading import UNSETTLED, Reading
-from hiercode.datasets.userfiles import read_user_corpus
 
 
 class Pool(NamedTuple):
@@ -26,63 +17,35 @@ class Pool(NamedTuple):
     reading: Reading
 
 
-class LabelsSoFar(NamedTuple):
-    corpus: Corpus  # which may have no documents, and no classes
-    offered: list[str]  # the texts that a person has had, labelled or not
-
-
-def read_pool(dataset: Dataset, table: Table | None = None) -> Pool:
-    """Read the `table`, or else `dataset.data`, as `predict` would. No other file has a say, so each round agrees."""
-    opened = open_documents(dataset, label=False, table=table, keeps_group=True)
+def read_pool(dataset: Dataset, table: Table | None = None, reading: Reading = UNSETTLED) -> Pool:
+    """Read the `table`, or else `dataset.data`, as `predict` would under a training file's `reading`."""
+    dataset = replace(dataset, label_columns=())
+    opened = open_documents(dataset, label=False, reading=reading, table=table, keeps_group=True)
     if opened.table.holds_features:
-        raise queue.refuse_features(opened.table.source)
+        raise refuse_features(opened.table.source)
     group_column = opened.fields.group[0] if opened.fields.group else None
-    reading = replace(UNSETTLED.overruled_by(dataset), group_column=group_column)
-    return Pool(opened.table.source, list(opened.documents), reading)
+    as_read = replace(reading.overruled_by(dataset), group_column=group_column)
+    return Pool(opened.table.source, list(opened.documents), as_read)
 
 
-def read_labels_so_far(dataset: Dataset, multilabel: bool, pool: Path) -> LabelsSoFar:
-    """Read `dataset.data`, in which queues may still wait. Where the pool is itself a queue, its rows are on offer."""
-    if not dataset.data:
-        return LabelsSoFar(classes_alone(dataset), [])
-    for path in filter(is_pipe, dataset.data_files):
-        raise DataError(f"{path} is a pipe or a device, which cannot be read twice. Pipe the data to '--data -'.")
-    dataset = without_flags_of_the_pool(dataset)
-    reading = UNSETTLED.overruled_by(dataset)
-
-    offered: list[str] = []
-    are_all_queues = True
-    for path in dataset.data_files:
-        ((_, table),) = open_each(without_flags_of_the_pool(replace(dataset, data=path)), reading)
-        if table.holds_features:
-            raise queue.refuse_features(table.source)
-        if not queue.came_from_a_queue(table.fields):
-            are_all_queues = False
-        else:
-            offered += _queued_texts(table, reading, with_waiting=path.resolve() != pool.resolve())
-    try:
-        corpus = read_labelled(dataset, multilabel)
-    except NoLabelsError:
-        if not are_all_queues:
-            raise
-        corpus = classes_alone(dataset)
-    return LabelsSoFar(corpus, offered + corpus.texts)
+def read_unlabelled(dataset: Dataset, of_labelled: Dataset, reading: Reading) -> list[str]:
+    """Return the texts of `dataset.unlabelled`. `of_labelled` has the flags that the labelled files took."""
+    assert dataset.unlabelled
+    own, table = open_beside(dataset.unlabelled, dataset, of_labelled, reading)
+    return texts_of(table, own, reading)
 
 
-def read_labelled(dataset: Dataset, multilabel: bool, table: Table | None = None) -> Corpus:
-    """Read documents as `train` does, though they may be of one class."""
-    return with_descriptions(read_user_corpus(dataset, multilabel, table, needs_two_classes=False), dataset)
+def texts_of(table: Table, dataset: Dataset, reading: Reading) -> list[str]:
+    """Return a pool's texts for training, which has no use for its ids and groups."""
+    if table.holds_features:
+        raise refuse_features(table.source)
+    dataset = replace(dataset, id_column=None, group_column=None)
+    pool = read_pool(dataset, table, replace(reading, id_column=None, group_column=None))
+    texts = [document.text for document in pool.documents]
+    if not any(texts):
+        raise DataError(f"{table.source} has no texts. Check --text-column, or leave out --unlabelled.")
+    return texts
 
 
-def classes_alone(dataset: Dataset) -> Corpus:
-    if dataset.hierarchy or dataset.class_names:
-        return without_documents(dataset)
-    return Corpus("no labels", ids=[], texts=[], labels=[], hierarchy=Hierarchy.from_paths([]))
-
-
-def _queued_texts(table: Table, reading: Reading, with_waiting: bool) -> Iterator[str]:
-    is_queue = queue.is_queue(table.fields)
-    for row in table.rows:
-        cells = queue.with_text_unescaped(row).cells if is_queue else row.cells
-        if with_waiting or cells.get("label"):
-            yield document_text([cells.get("data.text", cells.get("text", ""))], reading)
+def refuse_features(source: str) -> ConfigError:
+    return ConfigError(f"{source} comes with features, and a pool holds texts. Give the texts.")

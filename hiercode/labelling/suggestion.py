@@ -15,7 +15,8 @@ from hiercode.core.arrays import Array
 from hiercode.core.errors import counted
 from hiercode.datasets.documents.queue import RANDOM, TYPICAL, UNCERTAIN
 from hiercode.datasets.labels.classnames import class_texts
-from hiercode.datasets.pool import LabelsSoFar, Pool
+from hiercode.datasets.pool import Pool
+from hiercode.datasets.rounds import LabelsSoFar
 from hiercode.decisions.thresholds import Thresholds
 from hiercode.features.source import Documents
 from hiercode.heads.head import batches

@@ -195,7 +195,7 @@ def test_python_takes_frames_and_texts_that_wait():
 
 def test_what_is_refused(cli, pool):
     write("features.svm", "1 1:0.5 2:1\n2 1:1\n")
-    assert "a queue holds texts" in cli("data suggest features.svm", status=2).err
+    assert "a pool holds texts" in cli("data suggest features.svm", status=2).err
     assert "a queue holds texts" in cli("data suggest pool.csv --data features.svm", status=2).err
     assert "holds the label" in cli("data suggest pool.csv --data pool.csv", status=1).err
     write("unlabelled.csv", "text,label\none,\n")

@@ -61,6 +61,14 @@ def without_flags_of_the_pool(dataset: Dataset) -> Dataset:
     return dataset
 
 
+def for_training_files(dataset: Dataset) -> Dataset:
+    """Return the dataset without the flags for a layout or a text that can be meant only for its unlabelled file."""
+    paths = dataset.data_files if dataset.data else ()
+    if not (dataset.unlabelled and paths and all(path.is_file() for path in paths)):  # a pipe can be opened only once
+        return dataset
+    return replace(without_flags_of_the_pool(dataset), id_column=dataset.id_column, group_column=dataset.group_column)
+
+
 def open_beside(path: Path, asked: Dataset, of_labelled: Dataset, reading: Reading) -> tuple[Dataset, Table]:
     """Open a file of unlabelled texts, and give it with those of the `asked` flags that are meant for it.
 

@@ -12,8 +12,8 @@ from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import usable_features
 from hiercode.datasets.inherited import InheritedClasses
 from hiercode.datasets.labels.classnames import with_descriptions
+from hiercode.datasets.pool import refuse_features, texts_of
 from hiercode.datasets.reading import LabelType, Reading
-from hiercode.datasets.unlabelled import refuse_features, texts_of
 from hiercode.datasets.userfiles import read_for_model, read_user_corpus
 from hiercode.models.model import Model
 from hiercode.models.prediction.evaluation import checked_for

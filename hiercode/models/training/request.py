@@ -8,9 +8,10 @@ from typing import Any
 from hiercode.config.schema import Dataset, ModelOptions
 from hiercode.core.errors import ConfigError
 from hiercode.datasets.corpus import Corpus
+from hiercode.datasets.documents.several import for_training_files
 from hiercode.datasets.inherited import NOTHING_INHERITED
 from hiercode.datasets.load import load_as_drawn, load_validation, without_documents
-from hiercode.datasets.unlabelled import for_labelled_files, read_unlabelled
+from hiercode.datasets.pool import read_unlabelled
 from hiercode.models.training.like import Like
 from hiercode.models.training.python_input import PythonInput, read_training, read_unlabelled_input, read_validation
 from hiercode.runtime.notices import warn
@@ -45,7 +46,7 @@ class TrainingRequest:
         if isinstance(validation, str | PathLike):
             dataset = replace(dataset, validation=Path(validation))
             validation = None
-        of_labelled = for_labelled_files(dataset)
+        of_labelled = for_training_files(dataset)
         is_multilabel = self.options.labels == "multi"
         inherited = self.like.classes if self.like else NOTHING_INHERITED
         if dataset.has_classes_alone and (given is None or given.is_empty):
