@@ -10,6 +10,7 @@ from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import with_width
+from hiercode.datasets.documents.several import for_judging_file
 from hiercode.datasets.formats.classfolders import document_files
 from hiercode.datasets.formats.markup import without_markup
 from hiercode.datasets.inherited import NOTHING_INHERITED, InheritedClasses
@@ -105,11 +106,12 @@ def load_validation(dataset: Dataset, training: Corpus, multilabel: bool) -> Cor
         raise ConfigError("With validation documents, give both --features and --validation-features, or neither.")
     validation_dataset = replace(
         dataset,
-        data=dataset.validation or dataset.data,
         key=dataset.validation_key or dataset.key,
         features=dataset.validation_features,
         group_column=None,  # the training file's is read where this one has it too
     )
+    if dataset.validation:
+        validation_dataset = for_judging_file(validation_dataset, dataset.validation)
     validation = read_for_model(validation_dataset, training.hierarchy, multilabel, training.reading)
     validation = replace(validation, is_grouped=training.is_grouped)
     if training.features is not None and validation.features is not None and not dataset.validation_features:

@@ -14,6 +14,7 @@ from hiercode.datasets.ambiguity import AmbiguityError, Choice, excerpt, labelle
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents import queue
 from hiercode.datasets.documents.features import with_width
+from hiercode.datasets.documents.several import for_judging_file
 from hiercode.datasets.formats.table import Table
 from hiercode.datasets.inherited import NOTHING_INHERITED, InheritedClasses
 from hiercode.datasets.labels.classes import ClassFinder, Spellings, exact
@@ -145,11 +146,12 @@ def _read_test(dataset: Dataset, finder: ClassFinder, training: Corpus, unlabell
         raise ConfigError("With a test file, give both --features and --test-features, or neither.")
     test_dataset = replace(
         dataset,
-        data=dataset.test or dataset.data,
         key=dataset.test_key or dataset.key,
         features=dataset.test_features,
         group_column=None,  # the training file's is read where this one has it too
     )
+    if dataset.test:
+        test_dataset = for_judging_file(test_dataset, dataset.test)
     file = read_labelled_file(test_dataset, finder, training.reading)
     test = _to_corpus(file, finder, unlabelled_is_valid)
     note_unseen_labels(test, set(training.label_sizes()))

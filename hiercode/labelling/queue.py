@@ -1,5 +1,6 @@
 """Writing a queue. `datasets/documents/queue.py` has the rules for reading one."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,13 +10,15 @@ from pathlib import Path
 from hiercode.core.errors import ConfigError, DataError
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.datasets.documents.document import document_text
-from hiercode.datasets.documents.queue import NO_LABEL, OWN_FIELDS, QUEUE_FIELDS, is_queue
+from hiercode.datasets.documents.queue import NO_LABEL, OWN_FIELDS, QUEUE_FIELDS, is_queue, usual_fields
 from hiercode.datasets.reading import Reading
 from hiercode.features.folding import comparable
 from hiercode.models.prediction.rows import Rows, list_cell, score_cell
 from hiercode.runtime.files import csv_bytes, unescape_cell, write_bytes
 from hiercode.runtime.permissions import Cap
 from hiercode.runtime.textfiles import reading
+
+_DELIMITERS = ",;\t"  # a spreadsheet saves by the custom of its country
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class QueueFile:
     path: Path
     content: bytes
     records: list[list[str]]  # with the header; none where there is no file yet
+    delimiter: str = ","
 
     @classmethod
     def open(cls, path: Path) -> "QueueFile":
@@ -98,17 +102,15 @@ class QueueFile:
         with reading(path):
             content = path.read_bytes() if path.exists() else b""
         csv.field_size_limit(max(csv.field_size_limit(), len(content)))
-        try:
-            records = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), strict=True))
-        except (UnicodeDecodeError, csv.Error):
-            records = [[]]
-        # Without `reason`, a row of a migrated queue would pass for one that nobody chose.
-        if records and not (is_queue(records[0]) and ("reason" in records[0] or "change" not in records[0])):
-            raise DataError(
-                f"{path} is there already, and is no queue in UTF-8 with commas that rows can be added to. "
-                "It is left as it is. Name another file."
-            )
-        return cls(path, content, records)
+        if not content.removeprefix(codecs.BOM_UTF8):
+            return cls(path, content, [])
+        for delimiter in _DELIMITERS:
+            if records := _queue_records(content, delimiter):
+                return cls(path, content, records, delimiter)
+        raise DataError(
+            f"{path} is there already, and is no queue that rows can be added to. It is left as it is. "
+            "Save it as CSV in UTF-8, or name another file."
+        )
 
     def texts(self) -> list[str]:
         if not self.records:
@@ -124,7 +126,21 @@ class QueueFile:
             return
         header, *body = rows
         by_field = (dict(zip(header, row, strict=True)) for row in body)
-        added = csv_bytes([cells.get(name, "") for name in self.records[0]] for cells in by_field)
+        records = ([cells.get(name, "") for name in self.records[0]] for cells in by_field)
+        added = csv_bytes(records, self.delimiter)
         if added:
             line_end = b"" if self.content.endswith(b"\n") else b"\n"
             write_bytes(self.path, self.content + line_end + added, cap)
+
+
+def _queue_records(content: bytes, delimiter: str) -> list[list[str]]:
+    """Return a queue's records, with its own fields in lower case; or none, if it does not read as a queue."""
+    try:
+        stream = io.StringIO(content.decode("utf-8-sig"), newline="")
+        header, *body = csv.reader(stream, delimiter=delimiter, strict=True)
+    except (UnicodeDecodeError, csv.Error):
+        return []
+    header = usual_fields(header)
+    # Without `reason`, a row of a migrated queue would pass for one that nobody chose.
+    takes_rows = is_queue(header) and ("reason" in header or "change" not in header)
+    return [header, *body] if takes_rows else []

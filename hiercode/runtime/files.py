@@ -168,10 +168,11 @@ def _cell(value: object) -> str:
     return escape_cell(value) if isinstance(value, str) else str(value)
 
 
-def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+def csv_bytes(rows: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
     # The writer quotes only the line breaks that are in its own line ending. So it gets both, and we cut one off.
     lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(map(_cell, row) for row in rows)
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter, lineterminator="\r\n")
+    writer.writerows(map(_cell, row) for row in rows)
     return "".join(f"{line[:-2]}\n" for line in lines).encode(errors="backslashreplace")
 
 

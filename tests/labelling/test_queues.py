@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import hiercode
 from hiercode.config.schema import Dataset
+from hiercode.core.errors import DataError
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.datasets.documents.document import document_text
 from hiercode.datasets.load import load_corpus
@@ -197,3 +198,64 @@ def test_migration_keeps_the_mark_and_makes_none_of_a_users_field(cli):
     for name, expected in [("queue.csv", [True, True]), ("plain.csv", None)]:
         write("new.csv", cli("taxonomy migrate classes.txt classes.txt --data", name).out)
         assert chosen(read("new.csv")) == expected
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_predict_adds_to_a_queue_as_a_spreadsheet_saved_it(cli, model, delimiter):
+    saved = "\ufeffText;Label;Suggested\r\nzzz;tool/saw;\r\n".replace(";", delimiter).encode()
+    write("q.csv", saved)
+    cli("predict --model m --queue q.csv --data", write("new.txt", "zzz\nqqq; www\tyyy\n"), "--format", "lines")
+    added = '"qqq; www\tyyy"' + 2 * delimiter + "\n"
+    assert Path("q.csv").read_bytes() == saved + added.encode()
+
+
+def write_own_file_and_queue():
+    rows = list(documents(each=12, noise=8))
+    write("own.txt", "".join(f"{label};{text}\n" for text, label in rows[:24]))
+    write_rows("q.csv", [("text", "label", "suggested", "reason"), *((*row, "", "random") for row in rows[24:])])
+    return "--no-header --delimiter ; --text-column 2 --label-column 1 --terms words --c 1 --model m"
+
+
+@pytest.mark.parametrize("role", ["--validation", "--test", "--no-worse-on"])
+def test_a_queue_that_judges_a_model_needs_none_of_the_flags_of_the_training_file(cli, role):
+    flags = write_own_file_and_queue()
+    assert "q.csv: text from 'text'; label from 'label'" in cli(f"train --data own.txt {role} q.csv {flags}").err
+
+
+@pytest.mark.parametrize("role", ["--validation", "--no-worse-on"])
+def test_queues_are_judged_on_a_file_that_needs_flags(cli, role):
+    flags = write_own_file_and_queue()
+    assert "own.txt: text from" in cli(f"train --data q.csv {role} own.txt {flags}").err
+
+
+def test_a_queue_that_waits_is_told_to_be_filled_in(cli):
+    write("q.csv", "text,label,suggested\none,,a\n")
+    assert "Fill in the field 'label'" in cli("train --data q.csv --model m", status=1).err
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("a|/", "no label applies"), ("a, b", "several"), ("a;b", "several")])
+def test_a_slip_of_the_hand_does_not_become_a_class(typed, cause):
+    write_rows("q.csv", [("text", "label", "suggested"), ("one", "a|b", ""), ("two", "a", ""), ("three", typed, "")])
+    with pytest.raises(DataError, match=f"line 4: .*{cause}"):
+        read("q.csv")
+
+
+def test_a_class_may_hold_a_comma_beside_its_parts():
+    write_rows("old.csv", [("text", "label"), ("1", "a|b"), ("2", "a"), ("3", "a, b"), ("4", "b")])
+    write_rows("q.csv", [("text", "label", "suggested"), ("one", "a|b", ""), ("two", "a", ""), ("three", "a, b", "")])
+    for dataset in (Dataset(data=(Path("old.csv"), Path("q.csv"))), Dataset(data=Path("q.csv"), label_separator="|")):
+        assert load_corpus(dataset, multilabel=False).labels[-1] == (("a, b",),)
+
+
+def test_a_queue_that_was_saved_twice_counts_once():
+    early = write("early.csv", "id,text,label,suggested\n1,one,a,\n2,two,b,\n3,three,,\n")
+    late = write("late.csv", "id;text;label;suggested\n1;one;a;\n2;two;b;\n3;three;a;\n")
+    assert load_corpus(Dataset(data=(early, late)), multilabel=False).texts == ["one", "two", "three"]
+    assert len(load_corpus(Dataset(data=(early, late), repeated_rows="keep"), multilabel=False)) == 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "iso8859-16"])
+def test_a_queue_takes_the_named_encoding_only_if_it_is_not_utf_8(encoding):
+    own = write("own.csv", "text,label\nțară,a\n".encode("iso8859-16"))
+    saved = write("q.csv", "text,label,suggested\nși,b,\n".encode(encoding))
+    assert load_corpus(Dataset(data=(own, saved), encoding="iso8859-16"), multilabel=False).texts == ["țară", "și"]

@@ -26,11 +26,17 @@ def is_queue(fields: Sequence[str]) -> bool:
     return {"text", "label", "suggested"} <= set(fields)
 
 
+def usual_fields(fields: Sequence[str]) -> list[str]:
+    """If these are a queue's headings, which someone has capitalised, give them back their names."""
+    missing = set(OWN_FIELDS) - set(fields)
+    usual = [field.lower() if field.lower() in missing else field for field in fields]
+    return usual if is_queue(usual) and len(set(usual)) == len(usual) else list(fields)
+
+
 def with_usual_fields(table: Table) -> Table:
-    """If the table is a queue whose headings someone has capitalised, give them back their names."""
-    names = {field: field.lower() for field in table.fields if field.lower() in set(OWN_FIELDS) - set(table.fields)}
-    fields = [names.get(field, field) for field in table.fields]
-    if not (names and is_queue(fields)) or len(set(fields)) < len(fields):
+    fields = usual_fields(table.fields)
+    names = {field: usual for field, usual in zip(table.fields, fields, strict=True) if field != usual}
+    if not names:
         return table
 
     def renamed(row: Row) -> Row:

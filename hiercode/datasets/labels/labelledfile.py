@@ -22,7 +22,7 @@ from hiercode.datasets.formats.labelstudio import are_annotations
 from hiercode.datasets.formats.table import ErrorCell, Table, joined_source
 from hiercode.datasets.labels.classes import ClassFinder
 from hiercode.datasets.labels.corrections import with_corrections
-from hiercode.datasets.labels.repeats import Labels, with_repeats_settled
+from hiercode.datasets.labels.repeats import Labels, with_repeats_settled, without_copied_answers
 from hiercode.datasets.labels.separators import NONE
 from hiercode.datasets.labels.written import LabelCells, WrittenLabels, read_labels
 from hiercode.datasets.reading import Reading
@@ -33,8 +33,9 @@ _DATABASE_NULL = "\\N"  # in the dumps of PostgreSQL and MySQL
 
 
 class NoLabelsError(DataError):
-    def __init__(self, source: str) -> None:
-        super().__init__(f"{source} has no labelled document. Check --label-column.")
+    def __init__(self, source: str, is_queue: bool = False) -> None:
+        remedy = "Fill in the field 'label' first; a suggestion is no label" if is_queue else "Check --label-column"
+        super().__init__(f"{source} has no labelled document. {remedy}.")
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,8 @@ def _read_parts(dataset: Dataset, reading: Reading, table: Table | None, as_is: 
     else:
         parts = [_read_part(dataset, reading, table, as_is)]
     if not any(part.cells.documents for part in parts):
-        source = joined_source([part.cells.table for part in parts])
-        raise NoLabelsError(source)
+        tables = [part.cells.table for part in parts]
+        raise NoLabelsError(joined_source(tables), all(queue.is_queue(table.fields) for table in tables))
     return [part for part in parts if part.cells.documents]
 
 
@@ -153,6 +154,8 @@ def _settled_rows(parts: list[_Part], labels: list[WrittenLabels], how: str | No
     documents = DocumentColumns(renamed)
     if may_repeat:
         documents, paths = with_repeats_settled(joined_source(tables), documents, paths, how, are_annotations=False)
+    if how is None:  # a flag may count each copy as a person's vote
+        documents, paths = without_copied_answers(documents, paths)
     return _with_ids_apart(documents), paths
 
 

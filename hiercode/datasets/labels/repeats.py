@@ -47,6 +47,22 @@ def with_repeats_settled(
     return _joined(source, documents, labels, groups, _majority if how == "majority" else _union)
 
 
+def without_copied_answers(documents: DocumentColumns, labels: Labels) -> tuple[DocumentColumns, Labels]:
+    """Drop a queue's row that an earlier file has with the same id, text and labels, as when it was saved twice."""
+    if not any(documents.reasons):
+        return documents, labels
+    first_file: dict[Hashable, str] = {}
+    kept = []
+    for row, document in enumerate(documents):
+        answer = document.id, document.text, frozenset(map(fold, labels[row]))
+        if not document.reason or first_file.setdefault(answer, document.file) == document.file:
+            kept.append(row)
+    if len(kept) == len(documents):
+        return documents, labels
+    data_changed(f"Left out {counted(len(documents) - len(kept), 'answer')} that an earlier queue has too.")
+    return DocumentColumns(documents[row] for row in kept), [labels[row] for row in kept]
+
+
 def _with_texts_carried_down(documents: DocumentColumns) -> DocumentColumns:
     """Give a row without a text that of the row above, if both have one id. Some reports write each text only once."""
     if all(documents.texts):

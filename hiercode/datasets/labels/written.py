@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple, TypeVar
 
 from hiercode.config.schema import Dataset
@@ -96,6 +96,8 @@ def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, 
         names, label_separator = _names_from_cells(
             file, cells, asked_separator, usual_separator, path_separator, is_class
         )
+        if queue.is_queue(table.fields):
+            _refuse_slips(file, names, label_separator, is_class)
         if dataset.path_separator != separators.NONE:
             listed = _listed_paths(cells)
     elif are_one_list(fields):
@@ -131,6 +133,28 @@ def _read_names(file: LabelCells, finder: ClassFinder | None, reading: Reading, 
     if path_separator is None and listed:
         path_separator = "/"
     return _Names(file, names, uses, listed, path_separator, label_separator, label_names, not table.path_separator)
+
+
+def _refuse_slips(file: LabelCells, rows: list[list[str]], separator: str | None, is_class: _ClassTest | None) -> None:
+    """Stop at what a person typed into a queue that would become a class by mistake. `rows` has each one's labels."""
+    in_use = set(chain.from_iterable(rows))
+
+    def is_known(label: str) -> bool:
+        return label in in_use or bool(is_class and is_class(label))
+
+    for place, labels in zip(file.documents.places, rows, strict=True):
+        where = f"{file.table.source}, {place}"
+        if len(labels) > 1 and queue.NO_LABEL in labels:
+            raise DataError(f"{where}: '{queue.NO_LABEL}' says that no label applies, beside a label. Remove either.")
+        if file.dataset.label_separator or separator in (None, separators.NONE):
+            continue
+        for label, mark in product(labels, "|;,"):
+            parts = separators.split_cell(label, mark)
+            if len(parts) > 1 and all(map(is_known, parts)) and not (is_class and is_class(label)):
+                raise DataError(
+                    f"{where}: {excerpt(label)} seems to be several labels, which other rows join by '{separator}'. "
+                    f"Write them so. If it is one class, add --label-separator '{separator}'."
+                )
 
 
 def _class_test(finder: ClassFinder | None, path_separator: str | None, earlier: list[_Names]) -> _ClassTest | None:

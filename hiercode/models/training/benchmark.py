@@ -7,6 +7,7 @@ from hiercode.config.schema import Answering, Dataset
 from hiercode.core.errors import ConfigError, DataError, counted
 from hiercode.datasets.corpus import Corpus
 from hiercode.datasets.documents.features import with_width
+from hiercode.datasets.documents.several import for_judging_file
 from hiercode.datasets.formats.guessing import suffix_of
 from hiercode.datasets.userfiles import read_for_model
 from hiercode.models.label_kind import of_one_kind
@@ -31,8 +32,8 @@ class Benchmark:
         if of_training.features:
             raise ConfigError("--no-worse-on has no way to take --features. Put them in the files, as LIBSVM or ARFF.")
         key = of_training.key if suffix_of(path) == ".json" else None
-        dataset = replace(of_training, corpus=None, data=path, key=key, group_column=None)
         check_can_be_read_twice(Dataset(data=path))
+        dataset = for_judging_file(replace(of_training, corpus=None, key=key, group_column=None), path)
         said: set[str] = set()
         with each_said_once(said):
             corpus = read_for_model(dataset, training.hierarchy, is_multilabel, training.reading)

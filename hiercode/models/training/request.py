@@ -46,7 +46,7 @@ class TrainingRequest:
         if isinstance(validation, str | PathLike):
             dataset = replace(dataset, validation=Path(validation))
             validation = None
-        of_labelled = for_training_files(dataset)
+        of_labelled = for_training_files(dataset, has_benchmark=self.options.no_worse_on is not None)
         is_multilabel = self.options.labels == "multi"
         inherited = self.like.classes if self.like else NOTHING_INHERITED
         if dataset.has_classes_alone and (given is None or given.is_empty):
