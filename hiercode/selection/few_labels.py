@@ -80,7 +80,8 @@ def ways_out(first: Recipe, asked: RecipeOptions, shape: Shape) -> Iterator[list
         yield [{"code": code} for code in codes if code != first.code]
     if first.lead_weight > 1:
         yield [{"lead_weight": 1}]
-    if has_terms and not asked.scheme:
+    is_deep_tree = first.code == "tree" and not shape.starts_with_tree  # its trials are slow, and need its weights
+    if has_terms and not asked.scheme and not is_deep_tree:
         yield [{"scheme": _SUPERVISED_SCHEME if first.scheme == IDF else IDF}]
     if not asked.terms:
         yield [{"terms": "words" if first.terms == "rich" else "rich", "counting": "sublinear"}]
