@@ -73,6 +73,10 @@ class Encoded:
     def readable(self) -> dict[int, str]:
         return self.terms.readable() if self.terms else {}
 
+    @property
+    def character_runs(self) -> range:
+        return self.terms.character_runs if self.terms else range(0)
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         entries, arrays = self.terms.stored() if self.terms else ({}, {})
         encoder = asdict(self.encoder) | {"dimensions": self.dimensions, "weight": self.weight}

@@ -97,6 +97,10 @@ class ReadyMade:
     def _name(self, column: int) -> str:
         return f"feature_{column if self.columns is None else self.columns[column]}"
 
+    @property
+    def character_runs(self) -> range:
+        return range(0)
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         arrays = {}
         if self.columns is not None:

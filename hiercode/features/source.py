@@ -113,6 +113,10 @@ class Featuriser(Protocol):
     def readable(self) -> dict[int, str]:
         """The names of the features that mean something to a reader, by column."""
 
+    @property
+    def character_runs(self) -> range:
+        """Their columns. Kept for one document, they would spell out the words that the terms leave out."""
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         """Its part of a model file: entries of the description, and arrays."""
 

@@ -185,6 +185,15 @@ class Vectoriser:
         terms = enumerate(self.vocabularies[0].terms)
         return {column: term for column, term in terms if all(map(_has_letter_or_digit, term.split()))}
 
+    @property
+    def character_runs(self) -> range:
+        start = 0
+        for vocabulary in self.vocabularies:
+            if vocabulary.kind == "characters":
+                return range(start, start + len(vocabulary.terms))
+            start += len(vocabulary.terms)
+        return range(0)
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         assert self.normalise, "a model file has no place for this setting"
         terms = {vocabulary.kind: vocabulary.terms for vocabulary in self.vocabularies}

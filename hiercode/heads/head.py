@@ -64,6 +64,7 @@ class Task:
     names: Names = NO_NAMES  # how many of the last documents are the classes' names
     weights: LabelWeights | None = None
     class_names: ClassNames | None = None  # for a head that `reads_names`
+    private_columns: range = range(0)  # the features that no head may keep for a single document
     biases: Sequence[Bias] = ()  # of each SVM, beside that toward the names
 
     def biased(self, problems: BinaryProblems) -> BinaryProblems:

@@ -5,7 +5,7 @@ It needs no more than one document of a class, where an SVM has too little to le
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy import sparse
 from hiercode.core.arrays import Array, Arrays, Matrix
 from hiercode.core.errors import counted
 from hiercode.core.hierarchy import ClassPath, Hierarchy
-from hiercode.features.matrices import strongest, unit_rows
+from hiercode.features.matrices import strongest, unit_rows, with_values
 from hiercode.heads.candidates import candidate_count, most_labels
 from hiercode.heads.head import Head, Task
 from hiercode.heads.scores import SparseScores
@@ -32,16 +32,17 @@ class Neighbours(Head):
     tree: Hierarchy
     vectors: Matrix  # CSR, features × training documents: their salient values, and no text
     labels: Matrix  # CSR, training documents × the tree's leaves: the weight of each one's vote
+    left_out: range  # of the features
 
     signal_count: ClassVar[int] = 2
 
     @classmethod
     def fit(cls, task: Task) -> "Neighbours":
-        by_feature = by_batch(task.features, salient, _DOCUMENTS_AT_ONCE).T.tocsr()
+        by_feature = by_batch(task.features, partial(_vectors, task.private_columns), _DOCUMENTS_AT_ONCE).T.tocsr()
         labels = sparse.csr_matrix(task.labels, dtype=np.float32)
         if task.document_weights is not None:
             labels = sparse.csr_matrix(sparse.diags(task.document_weights) @ labels, dtype=np.float32)
-        return cls(task.tree, strongest(by_feature, _DOCUMENTS_A_FEATURE), labels)
+        return cls(task.tree, strongest(by_feature, _DOCUMENTS_A_FEATURE), labels, task.private_columns)
 
     def scores(self, features: Matrix, top_k: int | None = None) -> SparseScores:
         shares = self._vote_shares(self._nearest(features))
@@ -55,7 +56,7 @@ class Neighbours(Head):
 
     def _nearest(self, features: Matrix) -> Matrix:
         """Documents × training documents: the cosines of the neighbours."""
-        return best_products(salient(features), self.vectors, NEIGHBOURS)
+        return best_products(_vectors(self.left_out, features), self.vectors, NEIGHBOURS)
 
     def _vote_shares(self, cosines: Matrix) -> Matrix:
         return unit_rows(cosines).power(2) @ self.labels
@@ -78,7 +79,7 @@ class Neighbours(Head):
         is_for_class = self.labels[cosines.indices] @ leaves_within(self.tree, path) > 0  # neighbours
         voters = cosines.indices[is_for_class]
         shared = self.vectors[document.indices][:, voters]  # the document's features × voters
-        searched = salient(document)[:, document.indices].toarray().ravel()
+        searched = _vectors(self.left_out, document)[:, document.indices].toarray().ravel()
         return searched * (shared @ cosines.data[is_for_class])
 
     def feature_weights(self, paths: Iterable[ClassPath], columns: Array) -> Iterator[Matrix]:
@@ -98,9 +99,18 @@ class Neighbours(Head):
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         arrays = stored_sparse("vectors", self.vectors) | stored_sparse("vector_labels", self.labels)
-        return {}, arrays
+        return {"left_out": [self.left_out.start, self.left_out.stop]}, arrays
 
     @classmethod
     def from_stored(cls, tree: Hierarchy, entries: dict[str, Any], arrays: Arrays) -> "Neighbours":
         labels = sparse_from_stored("vector_labels", arrays, len(tree.leaves))
-        return cls(tree, sparse_from_stored("vectors", arrays, labels.shape[0]), labels)
+        return cls(tree, sparse_from_stored("vectors", arrays, labels.shape[0]), labels, range(*entries["left_out"]))
+
+
+def _vectors(left_out: range, features: Matrix) -> Matrix:
+    """What is kept of a training document, and what a new one is searched by."""
+    if left_out:
+        is_kept = (features.indices < left_out.start) | (features.indices >= left_out.stop)
+        features = with_values(features, features.data * is_kept).copy()
+        features.eliminate_zeros()
+    return salient(features)

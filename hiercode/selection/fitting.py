@@ -133,6 +133,7 @@ def _task(training: TrainingSet, recipe: Recipe, rows: Array | None, trainer: Sv
         names=Names(name_count, recipe.names, _unseen_weight(training, recipe)),
         weights=weights,
         class_names=_class_names(training, featuriser) if training.shape.head(recipe).reads_names else None,
+        private_columns=featuriser.character_runs,
         biases=biases,
     )
     return featuriser, task

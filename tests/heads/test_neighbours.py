@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 from strategies import seeds
 
+import hiercode
 from hiercode.core.hierarchy import Hierarchy
 from hiercode.heads import neighbours
 from hiercode.heads.head import Task
@@ -50,3 +51,11 @@ def test_a_common_feature_leads_to_the_documents_that_it_weighs_most_in(monkeypa
     monkeypatch.setattr(neighbours, "_DOCUMENTS_A_FEATURE", 2)
     features = np.column_stack([np.ones(5), np.diag([5.0, 1, 4, 2, 3])])
     assert fitted(features, np.eye(5, dtype=bool)).vectors[0].indices.tolist() == [1, 3]
+
+
+def test_a_document_s_vector_does_not_spell_out_a_word_that_was_left_out():
+    texts = ["card 4929173650", "card 1114929111", "card 2229173222", "card 3333650333", "late parcel", "lost parcel"]
+    model = hiercode.train(texts, ["a"] * 4 + ["b"] * 2, head="neighbours", terms="rich")._model
+    terms = [term for vocabulary in model.featuriser.vocabularies for term in vocabulary.terms]
+    kept = {terms[column] for column in model.head.vectors.tocoo().row}
+    assert {"4929", "9173", "3650"} <= set(terms) and kept == {"card", "late", "lost", "parcel"}
