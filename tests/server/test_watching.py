@@ -114,7 +114,7 @@ def test_an_old_model_is_let_go(watched):
 
 
 def test_a_model_is_warm_before_it_is_in_service(watched):
-    assert all("columns" in vars(vocabulary) for vocabulary in watched.current.model.featuriser.vocabularies)
+    assert all("_columns" in vars(vocabulary) for vocabulary in watched.current.model.featuriser.vocabularies)
 
 
 def test_no_request_fails_while_the_model_is_replaced_in_each_way(monkeypatch):
