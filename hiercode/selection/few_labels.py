@@ -78,6 +78,8 @@ def ways_out(first: Recipe, asked: RecipeOptions, shape: Shape) -> Iterator[list
         has_levels = shape.depth > 1 and not shape.has_several_parents
         codes = ["one-vs-rest", "levels"] if has_levels and first.code != "tree" else ["one-vs-rest"]
         yield [{"code": code} for code in codes if code != first.code]
+    if first.terms == "words" and first.counting == "sublinear":
+        yield [{"counting": "raw"}]
     if first.lead_weight > 1:
         yield [{"lead_weight": 1}]
     is_deep_tree = first.code == "tree" and not shape.starts_with_tree  # its trials are slow, and need its weights
