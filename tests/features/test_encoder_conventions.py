@@ -7,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import pytest
 from conftest import write
