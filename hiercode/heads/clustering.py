@@ -12,6 +12,7 @@ from scipy import sparse
 from hiercode.core.arrays import FLOAT_LANES, Array, Matrix
 from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.features.matrices import document_frequencies, scaled, with_terms
+from hiercode.heads.signals import by_batch
 
 MAX_CHILDREN = 256
 _MEAN_SIZE = 128  # classes in a cluster of the lowest level. More give their SVMs more negatives, and take longer
@@ -51,15 +52,16 @@ def with_clusters(tree: Hierarchy, features: Matrix, labels: Matrix, seed: int) 
 def _directions(members: Matrix, features: Matrix) -> Matrix:
     """Classes × terms: the sum of each class's documents, cut down to its heavier terms, at unit length."""
     ones = np.ones(features.shape[1])
-    parts = []
-    for start in range(0, members.shape[0], _CLASSES_AT_ONCE):
-        sums = scaled(sparse.csr_matrix(members[start : start + _CLASSES_AT_ONCE] @ features), ones)
+
+    def directions_of(classes: Matrix) -> Matrix:
+        sums = scaled(sparse.csr_matrix(classes @ features), ones)
         sizes = np.diff(sums.indptr)
         mean_squares = np.repeat(1 / np.maximum(sizes, 1), sizes)  # stored values
         sums.data[np.square(sums.data) < 0.99 * mean_squares] = 0  # short of 1, so that equal values all stay
         sums.eliminate_zeros()
-        parts.append(_in_float32(scaled(sums, ones)))
-    return sparse.vstack(parts, "csr")
+        return _in_float32(scaled(sums, ones))
+
+    return by_batch(members, directions_of, _CLASSES_AT_ONCE)
 
 
 def _in_float32(matrix: Matrix) -> Matrix:

@@ -15,12 +15,12 @@ from hiercode.core.hierarchy import ClassPath, Hierarchy
 from hiercode.features.matrices import values_at
 from hiercode.heads.candidates import MIN_CANDIDATES, Candidates, Cells, candidate_count
 from hiercode.heads.evidence import Evidence, column_count, learnt_weights, usual_weights
-from hiercode.heads.head import Head, HeldOut, Task, Variant
+from hiercode.heads.head import Head, HeldOut, Task, Variant, batches
 from hiercode.heads.scores import SVM_SHARPNESS, ScoreTable, SparseScores
 from hiercode.heads.signals import leaves_within
 from hiercode.heads.single import SINGLE_HEADS, kind_of
 
-_DOCUMENTS_AT_ONCE = 500
+_SIGNALS_A_DOCUMENT = 2000  # roughly, of all heads together
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,13 @@ class Fusion(Head):
         parts = [SINGLE_HEADS[name].fit(task) for name in task.options.parts]
         given = task.options.fusion_weights
         weights = usual_weights(_signal_count(parts)) if given is None else np.array(given)
-        documents = task.labels.shape[0] - task.names.count
-        return cls(task.tree, parts, weights, task.labels[:documents].getnnz(axis=0), task.most_labels)
+        return cls(task.tree, parts, weights, task.label_sizes, task.most_labels)
 
     @classmethod
     def trial(cls, task: Task, features: Matrix) -> Iterator[list[Variant]]:
         """In one batch, as its scores take little memory however many classes there are."""
         head = cls.fit(task)
-        yield [Variant(head.parts[0].settings, head.scores(features))]
+        yield [Variant(head.settings, head.scores(features))]
 
     @classmethod
     def taught(cls, batches: Iterable[list[Variant]], held_out: HeldOut) -> Iterator[list[Variant]]:
@@ -111,12 +110,8 @@ class Fusion(Head):
 
     def scores(self, features: Matrix, top_k: int | None = None) -> FusedScores:
         count = max(candidate_count(self.most_labels, None), top_k or 0)
-        batches = []
-        for start in range(0, features.shape[0], _DOCUMENTS_AT_ONCE):
-            is_whole = features.shape[0] <= _DOCUMENTS_AT_ONCE  # then slicing would only copy it
-            batch = features if is_whole else features[start : start + _DOCUMENTS_AT_ONCE]
-            batches.append(self._evidence(batch, count))
-        return FusedScores(self.tree, batches, self.weights[None], count)
+        evidence = [self._evidence(batch, count) for batch in batches(features, _SIGNALS_A_DOCUMENT)]
+        return FusedScores(self.tree, evidence, self.weights[None], count)
 
     def _evidence(self, features: Matrix, count: int) -> Evidence:
         signals = [signal for part in self.parts for signal in part.signals(features, count)]

@@ -81,6 +81,16 @@ class Task:
         return None if self.weights is None else self.weights.documents
 
     @property
+    def documents(self) -> int:
+        """How many of the rows are no names."""
+        return self.labels.shape[0] - self.names.count
+
+    @property
+    def label_sizes(self) -> Array:
+        """How many of those each leaf has."""
+        return self.labels[: self.documents].getnnz(axis=0)
+
+    @property
     def most_labels(self) -> int:
         return most_labels(self.labels)
 

@@ -40,15 +40,15 @@ class NameMatches(Head):
     @classmethod
     def fit(cls, task: Task) -> "NameMatches":
         given = task.class_names or ClassNames(task.features[:0], np.zeros(0, np.intp))
-        count = task.labels.shape[0] - task.names.count  # any further rows are names, which match themselves
+        count = task.documents  # any further rows are names, which match themselves
         features = sparse.csr_matrix(task.features)
         is_telling = document_frequencies(features) <= max(_COMMON * features.shape[0], 1)
         names = sparse.csr_matrix(given.features) @ sparse.diags(is_telling.astype(np.float32))
         names.eliminate_zeros()
         has_terms = names.getnnz(axis=1) > 0
         leaves = given.leaves[has_terms]
-        sizes = task.labels[:count].getnnz(axis=0)
-        untried = cls(task.tree, unit_rows(names[has_terms]).sorted_indices(), leaves, np.ones(len(leaves)), sizes)
+        names = unit_rows(names[has_terms]).sorted_indices()
+        untried = cls(task.tree, names, leaves, np.ones(len(leaves)), task.label_sizes)
 
         matches = np.zeros(len(leaves))
         hits = np.zeros(len(leaves))
