@@ -88,13 +88,17 @@ class TrainingSet:
                 with_empty_classes = bool(uses_names or encoder or corpus.descriptions)
             empty = classes_without_documents(corpus) if with_empty_classes else []
             names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy)
-            own_names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy, with_parents=False)
+            if encoder:  # they serve only `name_vectors`
+                own_names = class_texts([*seen, *empty], corpus.descriptions, corpus.hierarchy, with_parents=False)
         tree = codes.with_own_leaves(corpus.hierarchy, [*seen, *names])
         has_texts = corpus.features is None
         labels = codes.classes_at(tree, tree.leaves)
         to_match = []
         if has_texts and uses_names is not False:
             to_match = names_to_match(labels, corpus.descriptions, corpus.hierarchy)
+        has_names = len(names) > 1
+        is_described = has_names and describes_its_classes(corpus.hierarchy)
+        chosen_documents = 0 if corpus.is_chosen is None else int(corpus.is_chosen.sum())
         shape = Shape(
             is_multilabel=is_multilabel,
             depth=int(tree.depths.max()),
@@ -102,12 +106,12 @@ class TrainingSet:
             documents=len(corpus),
             values=corpus.rough_stored_values(),
             texts=corpus.texts if has_texts else None,
-            has_names=len(names) > 1,
+            has_names=has_names,
             has_names_to_match=any(to_match),
-            is_described=len(names) > 1 and describes_its_classes(corpus.hierarchy),
+            is_described=is_described,
             has_several_parents=bool(tree.other_parents),
             is_uneven=_is_uneven(sizes.values()),
-            is_mostly_chosen=corpus.is_chosen is not None and 2 * int(corpus.is_chosen.sum()) > len(corpus),
+            is_mostly_chosen=2 * chosen_documents > len(corpus),
         )
         ready_made = None if corpus.features is None else ReadyMade(corpus.features.shape[1])
         return cls(

@@ -126,16 +126,17 @@ def taxonomy(served: Served) -> Taxonomy:
     hierarchy = model.hierarchy
     trained = set(map(hierarchy.id_or_label, model.decision.labels))
     descriptions = {hierarchy.id_or_label(path): text for path, text in model.descriptions.items()}
-    classes = [
-        TaxonomyClass(
+    classes = []
+    for one in hierarchy.classes.values():
+        other_names = [OtherName(text=other.text, language=other.language) for other in one.other_names]
+        described = TaxonomyClass(
             id=one.id,
             name=one.name,
             label=one.label,
             parents=list(one.parents),
-            other_names=[OtherName(text=other.text, language=other.language) for other in one.other_names],
+            other_names=other_names,
             description=one.description or descriptions.get(one.id, ""),
             is_trained=one.id in trained,
         )
-        for one in hierarchy.classes.values()
-    ]
+        classes.append(described)
     return Taxonomy(model=served.checksum, classes=classes)

@@ -54,10 +54,13 @@ class Like:
             # They are only a record now, for a later run that names the function again.
             recipe_fields |= {key: open_options.pop(key) for key in ("m", "code_parameters")}
         classes = _inherited_classes(model, asked, dataset)
-        options = replace(asked, **open_options)
-        about = model.about
         return cls(
-            options, recipe_fields, classes, matrix_head, bool(about.known_by_name), bool(about.unlabelled_texts)
+            options=replace(asked, **open_options),
+            recipe_fields=recipe_fields,
+            classes=classes,
+            matrix_head=matrix_head,
+            has_empty_classes=bool(model.about.known_by_name),
+            had_pool=bool(model.about.unlabelled_texts),
         )
 
     def matrix_for(self, tree: Hierarchy) -> Array | None:

@@ -192,12 +192,15 @@ class Trainer:
         first = first_head(fitted.head)
         if training.overrides.design and isinstance(first, CodingMatrix):
             checks.note_confusable(first)
+        encoder_name = training.encoder.name if training.encoder and fitted.recipe.encoder_weight else None
+        unlabelled_texts = len(training.pool) if training.pool and fitted.recipe.uses_pool else 0
+        guarded_metrics = dict.fromkeys([self._metric, flat_metric(training.shape.is_multilabel)])
         about = About(
             recipe=fitted.recipe,
             documents=len(corpus),
             seed=training.seed,
             metric=self._metric,
-            encoder=training.encoder.name if training.encoder and fitted.recipe.encoder_weight else None,
+            encoder=encoder_name,
             unconverged=fitted.trainer.unconverged,
             known_by_name=int((training.label_sizes == 0).sum()),
             descriptions=len(corpus.descriptions),
@@ -205,8 +208,8 @@ class Trainer:
             validation=choice.reported_scores,
             is_corrected=True,
             validation_groups=round(validator.effective_size),
-            trivial=validator.trivial_scores(dict.fromkeys([self._metric, flat_metric(training.shape.is_multilabel)])),
-            unlabelled_texts=len(training.pool) if training.pool and fitted.recipe.uses_pool else 0,
+            trivial=validator.trivial_scores(guarded_metrics),
+            unlabelled_texts=unlabelled_texts,
             chosen_documents=int((~validator.is_fair).sum()),
             scores_chosen_texts=validator.reports_chosen_texts,
         )
